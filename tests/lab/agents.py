@@ -58,6 +58,8 @@ def set_up(world):
 
 
 def is_ready(pane):
-    """Both agents draw a composer before they would submit from it. They set the title afterwards."""
-    titled = pane.format("#{&&:#{pane_title},#{!=:#{pane_title},#{host}}}") == "1"
-    return titled and pane.cursor_line().startswith(("❯", "›"))
+    """Both draw a composer before they would submit from it. Codex is ready only with its full footer."""
+    line = pane.cursor_line()
+    if line.startswith("❯"):
+        return pane.format("#{pane_title}").startswith("✳")
+    return line.startswith("›") and "for agents" in pane.screen()

@@ -1,5 +1,7 @@
 """A tmux pane, as the person in front of it sees and uses it."""
 
+import time
+
 import libtmux
 
 from lab import agents
@@ -47,6 +49,16 @@ class Pane:
     def wait_text(self, text, timeout=TIMEOUT):
         """Wait until the screen shows `text`, however it is wrapped."""
         self.wait(lambda: "".join(text.split()) in "".join(self.screen().split()), timeout, repr(text))
+
+    def wait_still(self, seconds=0.2):
+        """Wait until the cursor has kept its place for a moment, which is how a finished redraw looks."""
+        first_seen = {}
+
+        def is_still():
+            cursor = self.format("#{cursor_x} #{cursor_y} #{cursor_flag}")
+            return time.monotonic() - first_seen.setdefault(cursor, time.monotonic()) > seconds
+
+        self.wait(is_still, what="a cursor at rest")
 
     def wait_ready(self, timeout=TIMEOUT):
         """Wait until the real agent that is starting here would take a prompt."""

@@ -39,7 +39,8 @@ class Handler(BaseHTTPRequestHandler):
         data = self.rfile.read(int(self.headers.get("content-length", 0)))
         arrived = time.monotonic()
         if not (api := APIS.get(self.path.partition("?")[0])):
-            return self.send_error(404)
+            self.send_error(404)
+            return
         request = api.parse(json.loads(data), self.headers)
         step, final = self.server.answer(request, arrived)
         if isinstance(step, Fail):
