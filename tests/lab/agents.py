@@ -61,5 +61,5 @@ def is_ready(pane):
     """Both draw a composer before they would submit from it. Codex is ready only with its full footer."""
     line = pane.cursor_line()
     if line.startswith("❯"):
-        return pane.format("#{pane_title}").startswith("✳")
+        return "✳" in pane.format("#{pane_title}")
     return line.startswith("›") and "for agents" in pane.screen()

@@ -88,9 +88,18 @@ class World:
         return Pane(self, self.tmux("display-message", "-p", "-t", target, "#{pane_id}"))
 
     def window(self, name, *argv, size=(120, 40), session="work", env=None):
-        """Open a window that runs `argv`, or a shell. It has its size before the program starts."""
+        """Open a window that runs `argv`, or a shell."""
         width, height = size
-        options = ["-d", "-P", "-F", "#{pane_id}", "-n", name, "-c", self.project]
+        options = [
+            "-d",
+            "-P",
+            "-F",
+            "#{pane_id} #{pane_width}x#{pane_height}",
+            "-n",
+            name,
+            "-c",
+            self.project,
+        ]
         if env:
             argv = ("env", *(f"{key}={value}" for key, value in env.items()), *(argv or ["bash"]))
         elif len(argv) == 1:
@@ -100,7 +109,10 @@ class World:
         else:
             target = ("-t", f"={session}:")
             create = ("set-option", *target, "default-size", f"{width}x{height}", ";", "new-window", *target)
-        return Pane(self, self.tmux(*create, *options, *argv))
+        pane_id, got = self.tmux(*create, *options, *argv).split()
+        if got != f"{width}x{height}":  # tmux 3.2 gives a session's first window the size of its client
+            self.tmux("resize-window", "-t", pane_id, "-x", width, "-y", height)
+        return Pane(self, pane_id)
 
     def agent(self, kind, *args, name=None, wait=True, **window):
         """Start the real `claude` or `codex` in a window, which is named after it by default."""
