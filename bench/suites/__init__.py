@@ -1,0 +1,1 @@
+"""A suite is a module with a docstring and `run(report, quick)`."""
