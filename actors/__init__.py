@@ -1,0 +1,1 @@
+"""The four actors. `crew.open_crew` starts them; `mailbox` is how they are asked."""

@@ -1,0 +1,62 @@
+"""The part of the SendRail that takes text of ours back out of a composer."""
+
+import zlib
+
+import trio
+
+from mozyo_bridge.actors.watcher import PaneWatcher
+from mozyo_bridge.core import delivery
+from mozyo_bridge.core.screen import Look
+from mozyo_bridge.host.outbox import Outbox, Trace
+from mozyo_bridge.host.tmux import Tmux
+
+_PAUSE = 0.25
+"""A composer that is still this long has taken all our keys, and its person has paused."""
+_PATIENCE = 2.0
+_MAX_WRITES = 24
+
+
+class Sweeper:
+    def __init__(self, tmux: Tmux, watcher: PaneWatcher, outbox: Outbox, trace: Trace) -> None:
+        self._tmux, self._watcher, self._outbox, self._trace = tmux, watcher, outbox, trace
+        self.erased = False
+
+    async def sweep(self, look: Look) -> Look:
+        """Remove what shows of the trace's attempt, and forget the trace once it is seen to be gone."""
+        trace = self._trace
+        touched = False
+        if self._keys(look):
+            look = await self._wait_still(look)
+        for _ in range(_MAX_WRITES):
+            keys = self._keys(look)
+            stamp = f"erase-{zlib.crc32(repr((trace.attempt.token, look.composer)).encode())}"
+            # A stalled agent has yet to take the last keys; twice the same would delete too much.
+            if not keys or not look.pane or look.pane.stamp == stamp:
+                break
+            with trio.CancelScope(shield=True):
+                touched |= await self._tmux.write(look.pane, keys, stamp=stamp)
+            look = await self._wait_still(look)
+        gone = delivery.absence(look, trace.to) or delivery.echoed(look, trace.attempt)
+        self.erased = touched and not gone and not self._keys(look)
+        if self.erased or (gone and trace.withdrawn):
+            self._outbox.forget(trace)
+        return look
+
+    def _keys(self, look: Look) -> str | None:
+        trace = self._trace
+        if not look.pane or not look.composer or look.composer.empty or delivery.absence(look, trace.to):
+            return None
+        if trace.pressed(look.pane) and not trace.withdrawn:
+            return None
+        from mozyo_bridge.core import erase  # Its Unicode tables take longer to load than a send takes.
+
+        return erase.next_keys(look.composer, trace.attempt, look.pane.width)
+
+    async def _wait_still(self, look: Look) -> Look:
+        since = start = trio.current_time()
+        while (now := trio.current_time()) < min(since + _PAUSE, start + _PATIENCE):
+            await trio.sleep(0.025)
+            before, look = look, await self._watcher.look(self._trace.to.pane, force=self._trace.force)
+            if look.composer != before.composer:
+                since = now
+        return look

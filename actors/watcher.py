@@ -1,0 +1,97 @@
+"""PaneWatcher: the only reader of panes. Looks that are asked for together share one tmux call."""
+
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+
+import trio
+
+from mozyo_bridge.actors.mailbox import Actor, Call, gather
+from mozyo_bridge.core import screen
+from mozyo_bridge.core.errors import NoServer
+from mozyo_bridge.core.pane import Pane
+from mozyo_bridge.core.profile import Profile, State, is_shell
+from mozyo_bridge.core.screen import Look
+from mozyo_bridge.host import programs
+from mozyo_bridge.host.tmux import MAX_CAPTURES, Tmux
+
+Seen = tuple[list[Pane], dict[str, str]]
+_RECHECK = 5.0
+
+
+class PaneWatcher(Actor[str | None]):
+    """A request is the id of a pane to capture, or None for the list of all panes."""
+
+    def __init__(self, tmux: Tmux, profiles: dict[str, Profile]) -> None:
+        super().__init__()
+        self._tmux = tmux
+        self._profiles = profiles
+        self._last: dict[str, tuple[object, float, Look]] = {}
+
+    async def run(self) -> None:
+        async with self._calls:
+            async for first in self._calls:
+                batch = [first]
+                with suppress(trio.WouldBlock, trio.EndOfChannel):
+                    while len(batch) < MAX_CAPTURES:
+                        batch.append(self._calls.receive_nowait())
+                wanted = {call.request for call in batch}
+                shared = Call[None, Seen](None)
+                ids = [pane for pane in wanted if pane]
+                await shared.answer(partial(self._tmux.observe, ids, list_all=None in wanted))
+
+                async def share(shared: Call[None, Seen] = shared) -> Seen:
+                    return shared.result()
+
+                for call in batch:
+                    await call.answer(share)
+
+    async def panes(self) -> list[Pane]:
+        panes, _ = await self._ask(Call[str | None, Seen](None))
+        return panes
+
+    async def history(self, pane: Pane, lines: int) -> str:
+        return await self._tmux.history(pane, lines)
+
+    async def look(self, pane_id: str, *, force: bool = False) -> Look:
+        """What the pane shows now. With `force`, any program but a shell is judged by its screen."""
+        try:
+            panes, captures = await self._ask(Call[str | None, Seen](pane_id))
+        except NoServer:
+            return Look(State.DEAD)
+        pane = next((pane for pane in panes if pane.id == pane_id), None)
+        if pane is None or pane.dead:
+            return Look(State.DEAD, pane, screen=screen.plain(captures[pane_id]))
+        # An unchanged obstacle is not worked out again; a pane that could be written to always is.
+        seen, now = (pane, captures[pane_id], force), trio.current_time()
+        before, when, look = self._last.get(pane_id, (None, now, Look(State.DEAD)))
+        if seen != before or now > when + _RECHECK or look.state not in (State.DIALOG, State.DRAFT):
+            look = await self._read(*seen)
+            self._last[pane_id] = seen, now, look
+        return look
+
+    async def _read(self, pane: Pane, capture: str, force: bool) -> Look:
+        read = partial(screen.read, pane, capture, now=datetime.now())
+        profiles = self._profiles.values()
+        for profile in profiles:
+            if profile.runs_as(pane.command):
+                return read(profile)
+        # `node` may be any agent or none. A composer settles it; failing that, the process list does.
+        for profile in profiles:
+            if profile.may_run_in(pane.command) and (look := read(profile)).state in _AT_PROMPT:
+                return look
+        running = [line for line in await programs.foreground(pane.tty) if not is_shell(line)]
+        for profile in profiles:
+            if any(profile.runs_as(line) for line in running):
+                return read(profile)
+        if force and running:
+            looks = [read(profile) for profile in profiles]
+            known = [look for look in looks if look.state in _AT_PROMPT]
+            return (known or [look for look in looks if look.state is not State.UNKNOWN] or looks)[0]
+        return Look(State.NOT_AGENT, pane, screen=screen.plain(capture))
+
+    async def look_all(self, panes: list[Pane]) -> list[Look]:
+        return await gather([partial(self.look, pane.id) for pane in panes])
+
+
+_AT_PROMPT = (State.IDLE, State.BUSY, State.DRAFT)

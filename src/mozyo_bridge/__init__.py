@@ -1,0 +1,3 @@
+"""Run Claude Code and Codex side by side in tmux. The Python API is `mozyo_bridge.api`."""
+
+__version__ = "1.0.0"

@@ -1,0 +1,154 @@
+"""The table of commands. Each is imported only when it runs, since start-up is most of a send's time."""
+
+import os
+import sys
+from collections.abc import Coroutine
+from typing import Any
+
+from cyclopts import App, CycloptsError, Group, Parameter, UnknownOptionError
+
+from mozyo_bridge import __version__
+from mozyo_bridge.core.errors import MozyoError
+
+# group -> command -> (module:function, what it does)
+_COMMANDS = {
+    "Get started": {
+        "demo": ("start:demo", "Show a delivery between two practice agents. Needs only tmux."),
+        "trust": ("start:trust_files", "Trust this repository's files that run programs."),
+        "init": ("panes:init", "Name a window after the agent that you started in it."),
+        "tmux-ui-config": ("start:tmux_ui_config", "Load the project's tmux config."),
+    },
+    "Send": {
+        "handoff send": ("handoff:send", "Point an agent to a ticket entry."),
+        "handoff reply": ("handoff:reply", "Answer a handoff."),
+        "reply": ("handoff:reply", "The same as `handoff reply`."),
+        "notify-codex": ("notify:codex", "Point Codex to a Redmine journal."),
+        "notify-claude": ("notify:claude", "Point Claude Code to a Redmine journal."),
+        "notify-codex-review": ("notify:codex_review", "Ask Codex for a review."),
+        "notify-claude-review-result": (
+            "notify:claude_review_result",
+            "Tell Claude Code of a review's result.",
+        ),
+        "notify-codex-legacy-task": ("legacy:codex", "Tell Codex of a task in the queue file."),
+        "notify-claude-legacy-task": ("legacy:claude", "Tell Claude Code of a task in the queue file."),
+        "message": ("panes:message", "Send text to an agent whose pane you have just read."),
+        "broadcast": ("panes:broadcast", "Send text to many agents at once."),
+    },
+    "See what is going on": {
+        "status": ("status:status", "Show the session's agents, their states and held messages."),
+        "outbox": ("outbox:outbox", "List held messages, or cancel one."),
+        "log": ("log:log", "Review the outcomes of sends."),
+        "list": ("panes:list_panes", "List every pane of the tmux server."),
+    },
+    "Work a pane by hand": {
+        "id": ("panes:own_id", "Print this pane's id."),
+        "resolve": ("panes:resolve", "Print the pane that a name means."),
+        "read": ("panes:read", "Print a pane's text."),
+        "type": ("panes:type_text", "Type text into a pane that you have just read."),
+        "keys": ("panes:keys", "Press keys in a pane that you have just read."),
+    },
+    "": {"supervise": ("outbox:supervise", "")},
+}
+_FAMILIES = {"handoff": "Send or answer a notification that points to a ticket entry."}
+_HELP = """Run Claude Code and Codex side by side in tmux, and carry messages between them safely.
+
+With no command, start the pair for this repository and attach to it:
+
+```
+mozyo [--repo PATH] [--session NAME] [--no-attach] [--config-path FILE]
+mozyo notify-codex-review --issue 9020 --journal 46005
+mozyo broadcast "main has moved; rebase before you push"
+```
+"""
+_START = "start"
+
+
+def build(only: str | None = None) -> App:
+    """The whole application, or as much of it as the command `only` needs."""
+    app = App(
+        name="mozyo",
+        help=_HELP,
+        version=f"mozyo-bridge {__version__}",
+        default_parameter=Parameter(negative=()),
+        help_format="markdown",
+    )
+    app.command(f"{__package__}.start:start", name=_START, show=False)
+    for order, (title, commands) in enumerate(_COMMANDS.items()):
+        group = Group(title or "Internal", sort_key=order, show=bool(title))
+        for name, (target, summary) in commands.items():
+            family, _, leaf = name.rpartition(" ")
+            if only not in (None, family or leaf):
+                continue
+            if family and family not in app:
+                app.command(App(name=family, help=_FAMILIES[family], group=group))
+            parent = app[family] if family else app
+            parent.command(
+                f"{__package__}.{target}", name=leaf, help=summary, group=None if family else group
+            )
+    return app
+
+
+def run(tokens: list[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    try:
+        return _dispatch(_command_first(tokens))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return 130
+    except (MozyoError, OSError, CycloptsError) as error:
+        hint = " See --help." if isinstance(error, CycloptsError) else ""
+        print("error:", *str(error).split(), end=f"{hint}\n", file=sys.stderr)
+        return 2
+
+
+def _dispatch(tokens: list[str]) -> int:
+    known = {name.split()[0] for commands in _COMMANDS.values() for name in commands} | {_START}
+    app = build(tokens[0] if tokens[0] in known else None)
+    while True:
+        try:
+            code = app(
+                tokens,
+                print_error=False,
+                exit_on_error=False,
+                result_action="return_value",
+                backend=_run_async,
+            )
+            sys.stdout.flush()
+            return code or 0
+        except UnknownOptionError as error:
+            tokens = _unabbreviated(tokens, error)
+
+
+def _run_async(command: Coroutine[Any, Any, Any]) -> Any:
+    from mozyo_bridge.cli import front
+
+    return front.run(command)
+
+
+def _command_first(tokens: list[str]) -> list[str]:
+    """`mozyo --session x status` is `mozyo status --session x`; with no command at all, it is `start`."""
+    at = 0
+    while at < len(tokens) and tokens[at].startswith("-"):
+        takes_value = len(tokens[at]) > 2 and any(
+            f.startswith(tokens[at]) for f in ("--repo", "--session", "--config-path")
+        )
+        at += 2 if takes_value else 1
+    if at < len(tokens):
+        return tokens[at:] + tokens[:at]
+    return tokens if {"-h", "--help", "--version"} & set(tokens) else [_START, *tokens]
+
+
+def _unabbreviated(tokens: list[str], error: UnknownOptionError) -> list[str]:
+    """The tokens with the unknown flag spelt out, if it begins just one flag's name."""
+    typed = error.token.keyword or error.token.value
+    flag = typed.partition("=")[0]
+    names = {
+        name for argument in error.argument_collection for name in argument.names if name.startswith(flag)
+    }
+    at = next((at for at, token in enumerate(tokens) if token.partition("=")[0] == flag), None)
+    if len(names) != 1 or flag in names or at is None or not flag.startswith("--"):
+        raise error
+    return [*tokens[:at], tokens[at].replace(flag, names.pop(), 1), *tokens[at + 1 :]]

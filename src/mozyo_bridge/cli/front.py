@@ -1,0 +1,75 @@
+"""What all commands share: the event loop, signals, and ways to print."""
+
+import gc
+import json
+import signal
+import sys
+from collections.abc import Coroutine, Iterable
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import trio
+
+from mozyo_bridge.core.text import one_line
+
+
+def run(command: Coroutine[Any, Any, int | None]) -> int | None:
+    """Run a command. A signal cancels it, so that its clean-up runs."""
+    gc.freeze()
+    gc.enable()
+    try:
+        return trio.run(_until_signal, command)
+    except BaseExceptionGroup as group:
+        raise group.exceptions[0] from group.exceptions[0].__cause__
+
+
+async def _until_signal(command: Coroutine[Any, Any, int | None]) -> int | None:
+    code: int | None = None
+    with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, signal.SIGHUP) as signals:
+
+        async def wait_signal() -> None:
+            nonlocal code
+            code = 128 + await anext(signals)
+            nursery.cancel_scope.cancel()
+
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(wait_signal)
+            code = await command
+            nursery.cancel_scope.cancel()
+    return code
+
+
+def print_json(value: object, *, pretty: bool = False) -> None:
+    text = json.dumps(
+        msgspec.to_builtins(value), sort_keys=True, ensure_ascii=False, indent=2 if pretty else None
+    )
+    print(text, flush=True)
+
+
+def print_row(*cells: object) -> None:
+    print("\t".join("-" if cell in (None, "") else one_line(str(cell)) for cell in cells), flush=True)
+
+
+def print_table(header: str, rows: Iterable[Iterable[object]]) -> None:
+    print_row(*header.split())
+    for row in rows:
+        print_row(*row)
+
+
+def warn(text: str) -> None:
+    print(f"warning: {text}", file=sys.stderr)
+
+
+def ask_trust(path: Path) -> bool:
+    if sys.stdin.isatty() and sys.stderr.isatty():
+        print(f"{path} can run programs. Trust it as it is now? [y/N] ", end="", file=sys.stderr, flush=True)
+        # The event loop is not running while we wait, so Ctrl-C must act at once.
+        handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            if sys.stdin.readline().strip().lower() in ("y", "yes"):
+                return True
+        finally:
+            signal.signal(signal.SIGINT, handler)
+    warn(f"skipped {path}, which is not trusted; read it, then run `mozyo trust`")
+    return False

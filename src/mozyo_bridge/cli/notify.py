@@ -1,0 +1,58 @@
+"""The `notify-*` commands: short forms of a standard Redmine handoff."""
+
+from functools import partial
+from typing import Annotated, NamedTuple, get_args
+
+from cyclopts import Parameter
+
+from mozyo_bridge.cli import sends
+from mozyo_bridge.cli.sends import Delivery, RecordFormat
+from mozyo_bridge.core.anchor import Anchor, Kind
+from mozyo_bridge.core.message import Outcome, Status
+from mozyo_bridge.handoff.notify import Handoff, hand_off
+
+Type = Annotated[str | None, Parameter(help="The kind of handoff, such as review_request.")]
+
+
+@Parameter(name="*")
+class Flags(NamedTuple):
+    issue: Annotated[str, Parameter(help="Redmine issue number.")]
+    journal: Annotated[str, Parameter(help="Redmine journal id.")]
+    commit: Annotated[str | None, Parameter(help="A commit to name.")] = None
+    prompt: Annotated[str | None, Parameter(help="Text to add.", allow_leading_hyphen=True)] = None
+    target: Annotated[str | None, Parameter(help="The receiver's pane, if not its window's.")] = None
+    record_format: Annotated[RecordFormat, Parameter(help="What to print.")] = "both"
+    record_command: Annotated[str | None, Parameter(help="A command to repeat in the record.")] = None
+
+
+async def codex(*, flags: Flags, type: Type = None, delivery: Delivery = Delivery()) -> int:
+    return await _notify("codex", type, flags, delivery)
+
+
+async def claude(*, flags: Flags, type: Type = None, delivery: Delivery = Delivery()) -> int:
+    return await _notify("claude", type, flags, delivery)
+
+
+async def codex_review(*, flags: Flags, delivery: Delivery = Delivery()) -> int:
+    return await _notify("codex", "review_request", flags, delivery)
+
+
+async def claude_review_result(*, flags: Flags, delivery: Delivery = Delivery()) -> int:
+    return await _notify("claude", "review_result", flags, delivery)
+
+
+async def _notify(to: str, type: str | None, flags: Flags, delivery: Delivery) -> int:
+    kind = type if type and type in get_args(Kind) else "reply"
+    summary = f"legacy --type={type}" if type and (type != kind or kind == "custom") else None
+    anchor = Anchor("redmine", flags.issue, flags.journal)
+    handoff = Handoff(to, kind, anchor, flags.target, summary, flags.commit, flags.prompt)
+
+    def show(outcome: Outcome) -> None:
+        sends.print_record(outcome, flags.record_format, flags.record_command)
+        if outcome.status is Status.SENT and outcome.anchor and flags.record_format != "json":
+            lines = 20 if delivery.read_lines is None else delivery.read_lines
+            print(
+                f"notified {to}: journal={outcome.anchor.journal} target={outcome.target} read_lines={lines}"
+            )
+
+    return await sends.conclude(partial(hand_off, handoff=handoff, options=delivery.options()), show)

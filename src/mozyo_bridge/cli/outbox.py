@@ -1,0 +1,52 @@
+"""`outbox`, and the supervisor that empties it."""
+
+import time
+from typing import Literal
+
+from mozyo_bridge.actors.crew import open_crew
+from mozyo_bridge.cli import front
+from mozyo_bridge.core.errors import MozyoError
+from mozyo_bridge.core.message import Reason
+from mozyo_bridge.handoff import status, supervisor
+
+
+async def outbox(
+    action: Literal["cancel"] | None = None, id: str | None = None, /, *, json: bool = False
+) -> None:
+    """List held messages and why they are held. `mozyo outbox cancel ID` withdraws one."""
+    if action:
+        await _cancel(id)
+        return
+    async with open_crew() as crew:
+        held = status.held(crew)
+    if json:
+        front.print_json(held, pretty=True)
+    elif held:
+        print_held(held)
+    else:
+        print("no held messages")
+
+
+async def _cancel(id: str | None) -> None:
+    if not id:
+        raise MozyoError("name the message to cancel; `mozyo outbox` lists their ids")
+    async with open_crew() as crew:
+        outcome = await crew.rail.withdraw(id.strip().lower(), Reason.CANCELLED)
+    if outcome.reason is not Reason.CANCELLED:
+        raise MozyoError(
+            f"message {outcome.id} has already ended as {outcome.status}; see `mozyo log {outcome.id}`"
+        )
+    print(f"cancelled: {outcome.id}")
+
+
+def print_held(held: list[status.Held]) -> None:
+    rows = [
+        (m.id, m.receiver, m.target, m.sender, m.reason, f"{time.time() - m.created:.0f}s", m.text[:120])
+        for m in held
+    ]
+    front.print_table("ID TO TARGET FROM REASON AGE TEXT", rows)
+
+
+async def supervise(socket: str, home: str, /) -> None:
+    async with open_crew(socket=socket, home=home, summon=False) as crew:
+        await supervisor.supervise(crew, socket)

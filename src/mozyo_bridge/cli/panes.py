@@ -1,0 +1,124 @@
+"""Commands that list, read and write panes."""
+
+import os
+import sys
+from functools import partial
+from typing import Literal
+
+from mozyo_bridge.actors.crew import open_crew
+from mozyo_bridge.cli import front, sends
+from mozyo_bridge.cli.sends import Delivery, Text
+from mozyo_bridge.core.errors import MozyoError
+from mozyo_bridge.core.message import Outcome
+from mozyo_bridge.core.pane import is_tmux_target
+from mozyo_bridge.core.text import MAX_BYTES
+from mozyo_bridge.handoff import panes, sending
+
+
+async def list_panes() -> None:
+    async with open_crew() as crew:
+        rows = [(p.id, p.location, p.command, p.window_name, p.path) for p in await crew.watcher.panes()]
+    front.print_table("TARGET LOCATION PROCESS WINDOW CWD", rows)
+
+
+def own_id() -> None:
+    if not (pane := os.environ.get("TMUX_PANE")):
+        raise MozyoError("TMUX_PANE is not set; run this inside tmux")
+    print(pane)
+
+
+async def resolve(target: str, /) -> None:
+    async with open_crew() as crew:
+        pane = await crew.find(await crew.roster(), target)
+    print(target if is_tmux_target(target) and target != pane.window_name else pane.id)
+
+
+async def init(agent: Literal["claude", "codex"], target: str | None = None, /) -> None:
+    """Name a window after the agent that you started in it.
+
+    Parameters
+    ----------
+    target
+        A pane of the window; by default, this one.
+    """
+    async with open_crew() as crew:
+        pane = await panes.name_window(crew, agent, target)
+    print(f"initialized {pane.id} as {agent} (renamed window {pane.session}:{pane.window_index} -> {agent})")
+
+
+async def read(target: str, lines: int = 50, /) -> None:
+    """Print a pane's screen and `lines` of its history."""
+    async with open_crew() as crew:
+        print(await panes.read(crew, target, lines), end="")
+
+
+async def type_text(target: str, text: Text, /) -> None:
+    async with open_crew() as crew:
+        await panes.type_text(crew, target, text)
+
+
+async def keys(target: str, /, *keys: Text) -> None:
+    """Press keys, by their tmux names: `mozyo keys codex C-u`."""
+    async with open_crew() as crew:
+        await panes.press_keys(crew, target, keys)
+
+
+async def message(
+    target: str,
+    text: Text,
+    /,
+    *,
+    no_submit: bool = False,
+    json: bool = False,
+    delivery: Delivery = Delivery(),
+) -> int:
+    """Send text to an agent whose pane you have just read.
+
+    Parameters
+    ----------
+    text
+        The text, or `-` to take it from standard input.
+    no_submit
+        Leave the text in the composer.
+    json
+        Print the outcome.
+    """
+    options = delivery.options("pending" if no_submit else "standard")
+    send = partial(panes.message, target=target, text=_given(text), options=options)
+    return await sends.conclude(send, front.print_json if json else sends.print_deferral)
+
+
+async def broadcast(
+    text: Text, /, *, to: str | None = None, json: bool = False, delivery: Delivery = Delivery()
+) -> int:
+    """Send text to every other agent of the session, all at once.
+
+    Parameters
+    ----------
+    text
+        The text, or `-` to take it from standard input.
+    to
+        Only these windows or panes, separated by commas.
+    json
+        Print each outcome as a line of JSON.
+    """
+
+    def show(outcome: Outcome) -> None:
+        advice = [outcome.next_action] if outcome.next_action_owner != "receiver" else []
+        front.print_row(outcome.receiver, outcome.target, outcome.status, outcome.reason, outcome.id, *advice)
+
+    targets = [name.strip() for name in (to or "").replace("、", ",").split(",") if name.strip()]
+    if to is not None and not targets:
+        raise MozyoError("--to names no one; give names, or leave it out to send to all")
+    report = front.print_json if json else show
+    async with open_crew() as crew:
+        try:
+            outcomes = await sending.broadcast(crew, _given(text), targets, delivery.options(), report)
+        finally:
+            for outcome in crew.rail.interrupted:
+                report(outcome)
+    return max(map(sends.exit_code, outcomes))
+
+
+def _given(text: str) -> str:
+    return sys.stdin.buffer.read(MAX_BYTES + 4).decode(errors="replace") if text == "-" else text

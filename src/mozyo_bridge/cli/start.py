@@ -1,0 +1,80 @@
+"""Commands that start things."""
+
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from mozyo_bridge.actors.crew import open_crew
+from mozyo_bridge.cli import front
+from mozyo_bridge.core.errors import MozyoError
+from mozyo_bridge.handoff import bootstrap
+from mozyo_bridge.host import paths, trust
+
+
+def start(
+    *,
+    repo: str | None = None,
+    session: str | None = None,
+    no_attach: bool = False,
+    config_path: Path | None = None,
+) -> int | None:
+    """Start Claude Code and Codex for a repository, and attach to them."""
+    root = paths.repo_root(repo)
+
+    async def build() -> None:
+        async with open_crew() as crew:
+            config = bootstrap.tmux_config(crew, root, config_path, front.ask_trust)
+            started = await bootstrap.start_pair(crew, root, session, config, front.warn)
+            created = ",".join(f"{name}:{pane}" for name, pane in started.created.items())
+            print(f"session={started.session} created={created or '-'}")
+            front.print_table(
+                "INDEX NAME PROCESS", [(p.window_index, p.window_name, p.command) for p in started.windows]
+            )
+            if no_attach or not await crew.sessions.switch_to(started.session, crew.caller):
+                detached.append(started.session)
+
+    detached: list[str] = []
+    if (code := front.run(build())) or not detached:
+        return code
+    return attach(detached[0], wanted=not no_attach)
+
+
+def attach(session: str, *, wanted: bool) -> int:
+    """Become a tmux client, or say how to where that is not wanted or there is no terminal."""
+    if wanted and sys.stdin.isatty() and not os.environ.get("TMUX"):
+        os.execvp("tmux", ["tmux", "attach", "-t", f"={session}"])
+    print(f"attach: tmux attach -t {shlex.quote(session)}")
+    return 0
+
+
+async def tmux_ui_config(
+    *, repo: str | None = None, path: Annotated[Path | None, Parameter(alias="--config-path")] = None
+) -> None:
+    root = paths.repo_root(repo)
+    async with open_crew() as crew:
+        if not (config := bootstrap.tmux_config(crew, root, path, front.ask_trust)):
+            places = f"{root / '.tmux.conf'} (trusted) or {paths.config_dir() / 'tmux.conf'}"
+            raise MozyoError(f"tmux config not found: it needs {places}")
+        await crew.sessions.source(config)
+    print(f"loaded tmux config: {config}")
+
+
+async def trust_files(*, repo: str | None = None) -> None:
+    """Trust this repository's files that run programs, as they are now. Read them first."""
+    root = paths.repo_root(repo)
+    async with open_crew() as crew:
+        for path in (found := trust.guarded_files(root)):
+            trust.grant(crew.store, path)
+            print(f"trusted: {path}")
+    if not found:
+        print(f"nothing in {root} needs trust")
+
+
+async def demo() -> None:
+    from mozyo_bridge.demo import tour
+
+    await tour.run(print)

@@ -1,0 +1,92 @@
+"""Which keys take our text back out of a composer, and leave a person's.
+
+Alone, our text goes with `C-u`. Next to a person's, a piece goes by moving the caret to its first
+character, looking again, and pressing Delete once per character: a key that the person types in
+that moment lands before the caret, where Delete cannot reach it. Each removal is one write, so
+an interruption never leaves half a piece.
+"""
+
+from itertools import accumulate
+
+import wcwidth
+
+from mozyo_bridge.core.attempt import DISTINCT, Attempt
+from mozyo_bridge.core.screen import Composer
+from mozyo_bridge.core.text import skeleton
+
+LEFT, RIGHT, DELETE, LINE_END, KILL = "\x1b[D", "\x1b[C", "\x1b[3~", "\x05", "\x15"
+# Claude Code ignores 64 control keys in a row. A focus report ends the run and does nothing else.
+_BURST, _BREAK = 50, "\x1b[I"
+
+
+def next_keys(composer: Composer, attempt: Attempt, width: int) -> str | None:
+    """The next keys to press, or None when nothing of this attempt shows."""
+    text, caret = _with_caret(composer)
+    places = [at for at, char in enumerate(text) for _ in skeleton(char)]
+    shown = skeleton(text)
+    found = _last_piece(shown, attempt, composer.scrolled)
+    if found is None:
+        return None
+    index, first, stop = found
+    piece, earlier = attempt.pieces[index], "".join(attempt.pieces[:index])
+    # Once a second piece is written, the first is known to have begun an empty composer.
+    leads = skeleton(earlier).endswith(shown[:first]) and (first > 0 if index else not composer.scrolled)
+    start, end = places[first], places[stop - 1] + 1
+
+    if leads and caret >= end and not text[end:].strip() and (index or not text[:start].strip()):
+        return _kill(earlier + piece + text[end:], width)
+    if caret == start:
+        return DELETE * _length(piece) + (_kill(earlier, width) if leads and index else "") + LINE_END
+    if caret < start:
+        return RIGHT * max(_distance(text[caret:start]), 1)
+    if caret >= end:
+        return LEFT * (_length(piece) + _distance(text[end:caret]))
+    return LEFT * max(_distance(text[start:caret]), 1)
+
+
+def _last_piece(shown: str, attempt: Attempt, scrolled: bool) -> tuple[int, int, int] | None:
+    """The index of the piece that ends furthest right in `shown`, and where it starts and stops."""
+    bones = [skeleton(piece) for piece in attempt.pieces]
+    if not scrolled and bones[0] not in shown:
+        return None
+    whole = "".join(bones)
+    found = []
+    for index, (piece, end) in enumerate(zip(bones, accumulate(map(len, bones)), strict=True)):
+        first = shown.rfind(piece)
+        if first < 0 and scrolled:
+            # The view may follow the caret and cut off the end of the piece.
+            first = shown.rfind(piece[:DISTINCT])
+            first = first if piece.startswith(shown[first:]) else -1
+        if first >= 0:
+            in_context = whole[: end - len(piece)].endswith(shown[:first])
+            found.append((min(first + len(piece), len(shown)), in_context, index, first))
+    if not found:
+        return None
+    stop, _, index, first = max(found)
+    return index, first, stop
+
+
+def _with_caret(composer: Composer) -> tuple[str, int]:
+    rows = list(composer.rows)
+    cells, before = 0, ""
+    for grapheme in wcwidth.iter_graphemes(rows[composer.caret_row] + " " * composer.caret_cell):
+        if cells >= composer.caret_cell:
+            break
+        cells, before = cells + wcwidth.width(grapheme), before + grapheme
+    rows[composer.caret_row] = rows[composer.caret_row].ljust(len(before))
+    return "\n".join(rows), sum(len(row) + 1 for row in rows[: composer.caret_row]) + len(before)
+
+
+def _length(text: str) -> int:
+    return sum(1 for _ in wcwidth.iter_graphemes(text))
+
+
+def _distance(shown: str) -> int:
+    """Never more than the true number of key presses: a row's end may or may not hide a space."""
+    return _length(shown.replace("\n", ""))
+
+
+def _kill(text: str, width: int) -> str:
+    """Enough `C-u` for everything before the caret: one clears a row, or joins two lines."""
+    presses = sum(2 + 4 * len(line) // max(width - 4, 1) for line in text.split("\n"))
+    return _BREAK.join(KILL * min(_BURST, presses - done) for done in range(0, presses, _BURST))

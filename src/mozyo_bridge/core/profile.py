@@ -1,0 +1,82 @@
+"""Agent profiles: how an agent is started and recognised, and what its screen means."""
+
+import re
+from enum import StrEnum
+from typing import Literal
+
+from msgspec import Struct
+
+
+class State(StrEnum):
+    IDLE = "idle"
+    BUSY = "busy"
+    DRAFT = "draft"
+    DIALOG = "dialog"
+    OVERLAY = "overlay"
+    SHELL_MODE = "shell_mode"
+    STARTING = "starting"
+    RATE_LIMITED = "rate_limited"
+    INPUT_OFF = "input_off"
+    UNKNOWN = "unknown"
+    NOT_AGENT = "not_agent"
+    DEAD = "dead"
+
+
+class Rule(Struct, frozen=True, forbid_unknown_fields=True):
+    """`pattern`, found in `zone`, means `state`.
+
+    `above` and `below` are the rows next to the composer; `screen` applies only when there is none.
+    """
+
+    state: State
+    zone: Literal["title", "above", "below", "screen"]
+    pattern: str
+
+
+class Layout(Struct, frozen=True, forbid_unknown_fields=True):
+    """How the composer is drawn. Prompts are two cells wide, as is the indent of later rows."""
+
+    prompt: str
+    shell_prompt: str | None = None
+    border: str = "─"
+    needs_border: bool = False
+    needs_cursor: bool = False
+    needs_placeholder: bool = False
+    scrolled: str | None = None
+    dialog_field: str | None = None
+    placeholders: str | None = None
+
+
+class Input(Struct, frozen=True, forbid_unknown_fields=True):
+    submit: Literal["Enter", "Tab"] = "Enter"
+    tab: str = "\t"
+    multiline_height: int = 0
+
+
+class Profile(Struct, frozen=True, forbid_unknown_fields=True):
+    name: str
+    process: str
+    composer: Layout
+    command: tuple[str, ...] = ()
+    install: str = ""
+    tested: str = ""
+    hosts: str | None = None
+    input: Input = Input()
+    rules: tuple[Rule, ...] = ()
+
+    def patterns(self) -> list[str]:
+        layout = self.composer
+        named = (self.process, self.hosts, layout.scrolled, layout.dialog_field, layout.placeholders)
+        return [*filter(None, named), *(rule.pattern for rule in self.rules)]
+
+    def runs_as(self, command_line: str) -> bool:
+        return re.search(self.process, command_line) is not None
+
+    def may_run_in(self, command: str) -> bool:
+        return self.hosts is not None and re.fullmatch(self.hosts, command) is not None
+
+
+def is_shell(command_line: str) -> bool:
+    return (
+        re.match(r"-?(\S*/)?(sh|[abdkz]?a?sh|t?csh|mksh|fish|nu|pwsh|xonsh)( |$)", command_line) is not None
+    )

@@ -1,0 +1,1 @@
+"""`mozyo demo` and the practice agent that it runs."""

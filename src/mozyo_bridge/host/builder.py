@@ -1,0 +1,90 @@
+"""The gateway's other half: builds and removes sessions and windows, through libtmux."""
+
+import glob
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+import libtmux
+import trio
+from msgspec import Struct
+
+from mozyo_bridge.core.errors import MozyoError
+from mozyo_bridge.host.tmux import Command, Tmux, chain, failure, literal
+
+_TIMEOUT = 30.0
+
+
+class Launch(Struct, frozen=True):
+    """A program to run in a window of its own."""
+
+    name: str
+    argv: Sequence[str]
+    cwd: Path
+    env: Mapping[str, str] = {}
+
+    def arguments(self) -> list[str]:
+        # With more than one word, tmux runs the program itself and the user's shell plays no part.
+        settings = [f"{name}={value}" for name, value in self.env.items()]
+        return ["-c", literal(str(self.cwd)), "--", "env", *settings, *self.argv]
+
+
+class Builder:
+    def __init__(self, tmux: Tmux) -> None:
+        self._server = libtmux.Server(socket_path=tmux.socket)
+
+    async def add_window(self, session: str, launch: Launch, *, first: bool) -> str:
+        """Open a window, in a new session if it is the `first`, and return its pane's id.
+
+        The pane outlives its program until `release`, so that a failed start can be read.
+        """
+        new = ["-dP", "-F", "#{pane_id}", "-n", literal(launch.name), *launch.arguments()]
+        create = (
+            ["new-session", "-s", literal(session), *new]
+            if first
+            else ["new-window", "-t", f"={session}:", *new]
+        )
+        window = f"={session}:={launch.name}"
+        commands = [
+            create,
+            ["set", "-p", "-t", window, "remain-on-exit", "on"],
+            ["set", "-w", "-t", window, "allow-rename", "off"],
+        ]
+        if first:
+            commands += [
+                ["set", "-t", window, "destroy-unattached", "off"],
+                ["set", "-t", window, "@mozyo_repo", str(launch.cwd)],
+            ]
+        return next(line for line in await self._run(*commands) if line.startswith("%"))
+
+    async def respawn(self, pane: str, launch: Launch) -> None:
+        await self._run(["respawn-pane", "-k", "-t", pane, *launch.arguments()])
+
+    async def release(self, pane: str) -> None:
+        await self._run(["set", "-pu", "-t", pane, "remain-on-exit"])
+
+    async def kill(self, pane: str) -> None:
+        await self._run(["kill-pane", "-t", pane])
+
+    async def rename(self, pane: str, name: str) -> None:
+        await self._run(
+            ["rename-window", "-t", pane, literal(name)], ["set", "-w", "-t", pane, "allow-rename", "off"]
+        )
+
+    async def select(self, pane: str) -> None:
+        await self._run(["select-window", "-t", pane])
+
+    async def source(self, path: Path) -> None:
+        await self._run(["source-file", glob.escape(str(path))])
+
+    async def _run(self, *commands: Command) -> list[str]:
+        # Shielded, so that whatever gets built is known to the caller, who may have to remove it.
+        with trio.move_on_after(_TIMEOUT, shield=True):
+            run = partial(self._server.cmd, "-u", *chain(*commands))
+            done = await trio.to_thread.run_sync(run, abandon_on_cancel=True)
+            if done.returncode:
+                raise failure("\n".join(done.stderr or done.stdout))
+            return done.stdout
+        raise MozyoError(
+            f"tmux did not finish `{commands[0][0]}` in {_TIMEOUT:.0f} s; check your tmux config"
+        )

@@ -1,0 +1,50 @@
+"""Other programs: run one and collect what it printed, or start one that outlives us."""
+
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import trio
+
+
+class Result(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+async def run(argv: Sequence[str], *, stdin: str = "") -> Result:
+    """Children never inherit our standard input, which may be a protocol stream."""
+    done = await trio.run_process(
+        argv,
+        stdin=stdin.encode() or subprocess.DEVNULL,
+        capture_stdout=True,
+        capture_stderr=True,
+        check=False,
+    )
+    return Result(done.returncode, done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace"))
+
+
+async def foreground(tty: str) -> list[str]:
+    """The command lines of the processes that get a terminal's input."""
+    try:
+        listing = await run(["ps", "-ww", "-t", tty.removeprefix("/dev/"), "-o", "stat=", "-o", "args="])
+    except FileNotFoundError:
+        return []
+    rows = (line.strip().partition(" ") for line in listing.out.splitlines())
+    return [args.strip() for stat, _, args in rows if "+" in stat and "Z" not in stat]
+
+
+def detach_self(*args: str, errors: Path) -> None:
+    """Start this program again, in a session of its own."""
+    with errors.open("wb") as stderr:
+        subprocess.Popen(
+            [sys.executable, "-m", "mozyo_bridge", *args],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=stderr,
+            cwd="/",
+            start_new_session=True,
+        )
