@@ -84,8 +84,7 @@ def start_under_hcom(world, kind):
     if not (world.bin / "hcom").exists():
         (world.bin / "hcom").symlink_to(_peer("hcom"))
     world.env["HCOM_RELAY_ENABLED"] = "false"
-    env = {"HCOM_RELAY_ENABLED": "false", "HCOM_TAG": kind}
-    pane = world.window(kind, "hcom", kind, *ARGUMENTS[kind], env=env)
+    pane = world.window(kind, "hcom", kind, *ARGUMENTS[kind], env={"HCOM_TAG": kind})
     pane.wait_ready()
     wait_until(lambda: world.run("hcom", "list").stdout.count("listening") > list(ARGUMENTS).index(kind))
     return pane

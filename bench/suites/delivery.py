@@ -1,10 +1,11 @@
 """From the call until the model has the message, on the real agents.
 
-Senders take turns, in an order that rotates, so that the machine's load and the growing conversation
+Senders take turns, in a shuffled order, so that the machine's load and the growing conversation
 weigh on all alike. hcom adds hooks to the agents that it starts, so it has a pair of its own.
 """
 
 import json
+import random
 import sys
 
 from bench import message, senders
@@ -14,6 +15,7 @@ from lab.world import PYTHON_BIN
 
 AGENTS = ("claude", "codex")
 SENDERS = (senders.floor, senders.sleep_recipe, senders.tmux_cli, senders.mozyo_cold, senders.mozyo_warm)
+SLOW = (senders.sleep_recipe, senders.tmux_cli, senders.hcom)  # these take part in every fifth round
 FAILURES = (SendFailed, OSError)
 
 # A child's peak memory starts at its parent's, so a process smaller than this one has to be the parent.
@@ -30,9 +32,9 @@ def run(report, quick):
             report.notes.append(f"hcom: {error}")
 
         warmed_up = [(a, s) for a in AGENTS for s in pairs if attempt(report, pairs[s], a, s)]
-        for shift in range(5 if quick else 100):
-            for index in range(len(warmed_up)):
-                agent, sender = warmed_up[(index + shift) % len(warmed_up)]
+        for round_ in range(5 if quick else 100):
+            turns = [(a, s) for a, s in warmed_up if quick or s not in SLOW or round_ % 5 == 0]
+            for agent, sender in random.sample(turns, len(turns)):
                 for name, seconds in attempt(report, pairs[sender], agent, sender).items():
                     report.time(name, seconds)
 

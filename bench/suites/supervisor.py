@@ -1,5 +1,6 @@
 """What it costs to hold a message behind a draft, and how soon it goes out afterwards."""
 
+import contextlib
 import json
 import random
 import time
@@ -36,9 +37,17 @@ def hold(world, receiver, number):
     receiver.pane.wait_text("half a thought")
     done = world.mozyo(*message.notify("codex", number), sender=world.window("sender", "cat"))
     assert json.loads(done.stdout)["status"] == "deferred", done
-    supervisor = wait_until(lambda: [p for p in world.processes() if "supervise" in p.cmdline()])[0]
+    supervisor = wait_until(lambda: sole_supervisor(world))
     wait_until(lambda: cpu_percent(0.3, supervisor)[0] < 10)
     return supervisor
+
+
+def sole_supervisor(world):
+    """Several may start at once; all but one soon leave."""
+    with contextlib.suppress(psutil.NoSuchProcess, ValueError):
+        [supervisor] = [process for process in world.processes() if "supervise" in process.cmdline()]
+        return supervisor
+    return None
 
 
 def cpu_percent(seconds, *processes):
