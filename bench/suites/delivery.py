@@ -4,6 +4,7 @@ Senders take turns, in a shuffled order, so that the machine's load and the grow
 weigh on all alike. hcom adds hooks to the agents that it starts, so it has a pair of its own.
 """
 
+import itertools
 import json
 import random
 import sys
@@ -31,7 +32,12 @@ def run(report, quick):
         except FAILURES as error:
             report.notes.append(f"hcom: {error}")
 
-        warmed_up = [(a, s) for a in AGENTS for s in pairs if attempt(report, pairs[s], a, s)]
+        # The first send is not timed. A sender that fails it twice is left out.
+        warmed_up = [
+            (agent, sender)
+            for agent, sender in itertools.product(AGENTS, pairs)
+            if any(attempt(report, pairs[sender], agent, sender) for _ in range(2))
+        ]
         for round_ in range(5 if quick else 100):
             turns = [(a, s) for a, s in warmed_up if quick or s not in SLOW or round_ % 5 == 0]
             for agent, sender in random.sample(turns, len(turns)):
