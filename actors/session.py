@@ -1,5 +1,6 @@
 """SessionActor: alone creates, renames, respawns and kills, one change at a time."""
 
+import math
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
@@ -11,7 +12,7 @@ import trio
 from mozyo_bridge.actors.mailbox import Worker, gather
 from mozyo_bridge.actors.watcher import PaneWatcher
 from mozyo_bridge.core.errors import MozyoError, NoServer
-from mozyo_bridge.core.pane import Pane, windows_named
+from mozyo_bridge.core.pane import Pane, SessionExists, windows_named
 from mozyo_bridge.core.profile import State
 from mozyo_bridge.host.locks import Lock
 from mozyo_bridge.host.paths import Home
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from mozyo_bridge.host.builder import Builder, Launch
 
 START_TIMEOUT = 20.0
+_LAST_WORDS = 1.5
+"""How long a screen we do not know must last to be a login page, say, and not an error before an exit."""
 _LANE = "sessions"
 Plan = Callable[[list[Pane]], Awaitable[Sequence["Launch"]]]
 Prepare = Callable[["Builder"], Awaitable[None]]
@@ -41,7 +44,10 @@ class SessionActor(Worker):
         async def build() -> dict[str, str]:
             with Lock(self._home, "session", session) as lock:
                 await lock.wait_taken()
-                return await self._build(session, plan, prepare)
+                try:
+                    return await self._build(session, plan, prepare)
+                except SessionExists:  # The user's tmux config made it, as the server started.
+                    return await self._build(session, plan, prepare)
 
         return await self._do(build, _LANE)
 
@@ -55,11 +61,14 @@ class SessionActor(Worker):
         """Show the session on the client that the caller's pane is seen through, if there is one."""
         if caller is None:
             return False
-        try:
-            await self._tmux.run(["switch-client", "-t", f"={session}:"])
-        except MozyoError:
-            return False
-        return True
+        with suppress(MozyoError):
+            # Left to choose, tmux would fall back to a client that someone is using for other work.
+            listing = ["list-clients", "-F", "#{client_activity} #{client_name} #{W:#{P:#{pane_id} }}"]
+            clients = map(str.split, (await self._tmux.run(listing)).splitlines())
+            if watching := [(int(used), name) for used, name, *panes in clients if caller in panes]:
+                await self._tmux.run(["switch-client", "-c", max(watching)[1], "-t", f"={session}:"])
+                return True
+        return False
 
     async def source(self, path: Path) -> None:
         await self._do(partial(self._builder.source, path), _LANE)
@@ -70,7 +79,7 @@ class SessionActor(Worker):
 
         return Builder(self._tmux)
 
-    async def _build(self, session: str, plan: Plan, prepare: Prepare | None = None) -> dict[str, str]:
+    async def _build(self, session: str, plan: Plan, prepare: Prepare | None) -> dict[str, str]:
         try:
             panes = [pane for pane in await self._watcher.panes() if pane.session == session]
         except NoServer:
@@ -103,8 +112,13 @@ class SessionActor(Worker):
 
     async def _wait_started(self, name: str, pane: str) -> None:
         deadline = trio.current_time() + START_TIMEOUT
-        unsettled = (State.NOT_AGENT, State.STARTING)
-        while (look := await self._watcher.look(pane)).state in unsettled and trio.current_time() < deadline:
+        unsettled = (State.NOT_AGENT, State.STARTING, State.UNKNOWN)
+        settled = math.inf
+        while (look := await self._watcher.look(pane)).state in unsettled:
+            now = trio.current_time()
+            settled = min(settled, now + _LAST_WORDS) if look.state is State.UNKNOWN else math.inf
+            if now > min(deadline, settled):
+                break
             await trio.sleep(0.03)
         if look.profile is None:
             shown = await self._watcher.history(look.pane, 20) if look.pane else ""

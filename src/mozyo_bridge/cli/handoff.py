@@ -11,6 +11,8 @@ from mozyo_bridge.core.anchor import Anchor, Kind, Source
 from mozyo_bridge.core.message import Mode
 from mozyo_bridge.handoff.notify import Handoff, hand_off
 
+About = Annotated[Kind, Parameter(help="What the entry is; custom needs --summary.")]
+
 
 @Parameter(name="*")
 class Flags(NamedTuple):
@@ -28,7 +30,7 @@ class Flags(NamedTuple):
     record_command: Annotated[str | None, Parameter(help="A command to repeat in the record.")] = None
 
 
-async def send(*, kind: Kind, flags: Flags, delivery: Delivery = Delivery()) -> int:
+async def send(*, kind: About, flags: Flags, delivery: Delivery = Delivery()) -> int:
     """Point an agent to a ticket entry.
 
     `mozyo handoff send --to codex --source redmine --issue 9020 --journal 46005 --kind review_request`
@@ -43,5 +45,5 @@ async def send(*, kind: Kind, flags: Flags, delivery: Delivery = Delivery()) -> 
     )
 
 
-async def reply(*, kind: Kind = "reply", flags: Flags, delivery: Delivery = Delivery()) -> int:
+async def reply(*, kind: About = "reply", flags: Flags, delivery: Delivery = Delivery()) -> int:
     return await send(kind=kind, flags=flags, delivery=delivery)

@@ -11,7 +11,7 @@ from mozyo_bridge.cli import sends
 from mozyo_bridge.cli.sends import Delivery
 from mozyo_bridge.core.errors import NoTarget
 from mozyo_bridge.core.message import Outcome, Status
-from mozyo_bridge.handoff import legacy_queue
+from mozyo_bridge.handoff import legacy_queue, sending
 from mozyo_bridge.host import paths
 
 
@@ -47,8 +47,10 @@ async def _notify(agent: str, flags: Flags, delivery: Delivery) -> int:
             print(await crew.watcher.history(await crew.find(await crew.roster(), target), lines), end="")
 
     async def send(crew: Crew) -> Outcome:
+        roster = await crew.roster()
+        message = legacy_queue.compose(roster, queue, wanted, delivery.options())
         await print_pane(crew)
-        outcome = await legacy_queue.notify(crew, queue, wanted, target, delivery.options())
+        outcome = await sending.dispatch(crew, roster, message, target)
         await print_pane(crew)
         return outcome
 

@@ -1,6 +1,9 @@
 """`log`."""
 
 from collections import deque
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from mozyo_bridge.actors.crew import open_crew
 from mozyo_bridge.cli import front
@@ -17,7 +20,7 @@ async def log(
     id: str | None = None,
     /,
     *,
-    status: Status | None = None,
+    status: Annotated[Status | None, Parameter(name_transform=str.lower)] = None,
     to: str | None = None,
     since: str | None = None,
     limit: int | None = None,

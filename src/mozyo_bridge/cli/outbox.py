@@ -13,9 +13,19 @@ from mozyo_bridge.handoff import status, supervisor
 async def outbox(
     action: Literal["cancel"] | None = None, id: str | None = None, /, *, json: bool = False
 ) -> None:
-    """List held messages and why they are held. `mozyo outbox cancel ID` withdraws one."""
+    """List held messages and why they are held.
+
+    Parameters
+    ----------
+    action
+        `mozyo outbox cancel ID` withdraws a message.
+    id
+        The message to cancel.
+    json
+        Print JSON.
+    """
     if action:
-        await _cancel(id)
+        await _cancel(id, json)
         return
     async with open_crew() as crew:
         held = status.held(crew)
@@ -27,7 +37,7 @@ async def outbox(
         print("no held messages")
 
 
-async def _cancel(id: str | None) -> None:
+async def _cancel(id: str | None, json: bool) -> None:
     if not id:
         raise MozyoError("name the message to cancel; `mozyo outbox` lists their ids")
     async with open_crew() as crew:
@@ -36,7 +46,10 @@ async def _cancel(id: str | None) -> None:
         raise MozyoError(
             f"message {outcome.id} has already ended as {outcome.status}; see `mozyo log {outcome.id}`"
         )
-    print(f"cancelled: {outcome.id}")
+    if json:
+        front.print_json(outcome)
+    else:
+        print(f"cancelled: {outcome.id}")
 
 
 def print_held(held: list[status.Held]) -> None:

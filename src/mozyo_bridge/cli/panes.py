@@ -3,7 +3,9 @@
 import os
 import sys
 from functools import partial
-from typing import Literal
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
 
 from mozyo_bridge.actors.crew import open_crew
 from mozyo_bridge.cli import front, sends
@@ -13,6 +15,10 @@ from mozyo_bridge.core.message import Outcome
 from mozyo_bridge.core.pane import is_tmux_target
 from mozyo_bridge.core.text import MAX_BYTES
 from mozyo_bridge.handoff import panes, sending
+
+Target = Annotated[
+    str, Parameter(help="An agent's window in this session (codex), a pane id (%3) or a place (work:1.0).")
+]
 
 
 async def list_panes() -> None:
@@ -27,7 +33,7 @@ def own_id() -> None:
     print(pane)
 
 
-async def resolve(target: str, /) -> None:
+async def resolve(target: Target, /) -> None:
     async with open_crew() as crew:
         pane = await crew.find(await crew.roster(), target)
     print(target if is_tmux_target(target) and target != pane.window_name else pane.id)
@@ -38,6 +44,8 @@ async def init(agent: Literal["claude", "codex"], target: str | None = None, /) 
 
     Parameters
     ----------
+    agent
+        The window's new name.
     target
         A pane of the window; by default, this one.
     """
@@ -46,25 +54,44 @@ async def init(agent: Literal["claude", "codex"], target: str | None = None, /) 
     print(f"initialized {pane.id} as {agent} (renamed window {pane.session}:{pane.window_index} -> {agent})")
 
 
-async def read(target: str, lines: int = 50, /) -> None:
-    """Print a pane's screen and `lines` of its history."""
+async def read(target: Target, lines: int = 50, /) -> None:
+    """Print a pane's text.
+
+    Parameters
+    ----------
+    lines
+        How many lines of history to print above the screen.
+    """
     async with open_crew() as crew:
         print(await panes.read(crew, target, lines), end="")
 
 
-async def type_text(target: str, text: Text, /) -> None:
+async def type_text(target: Target, text: Text, /) -> None:
+    """Type text into any pane, a shell too.
+
+    Parameters
+    ----------
+    text
+        Typed as it is, with no Enter.
+    """
     async with open_crew() as crew:
         await panes.type_text(crew, target, text)
 
 
-async def keys(target: str, /, *keys: Text) -> None:
-    """Press keys, by their tmux names: `mozyo keys codex C-u`."""
+async def keys(target: Target, /, *keys: Text) -> None:
+    """Press keys in any pane.
+
+    Parameters
+    ----------
+    keys
+        tmux key names, such as Enter or C-u.
+    """
     async with open_crew() as crew:
         await panes.press_keys(crew, target, keys)
 
 
 async def message(
-    target: str,
+    target: Target,
     text: Text,
     /,
     *,

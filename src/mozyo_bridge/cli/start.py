@@ -3,6 +3,7 @@
 import os
 import shlex
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -14,15 +15,27 @@ from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.handoff import bootstrap
 from mozyo_bridge.host import paths, trust
 
+Repo = Annotated[str | None, Parameter(help="The repository; by default $MOZYO_REPO, or the one you are in.")]
+
 
 def start(
     *,
-    repo: str | None = None,
+    repo: Repo = None,
     session: str | None = None,
     no_attach: bool = False,
     config_path: Path | None = None,
 ) -> int | None:
-    """Start Claude Code and Codex for a repository, and attach to them."""
+    """Start Claude Code and Codex for a repository, and attach to them.
+
+    Parameters
+    ----------
+    session
+        The tmux session; by default, the repository's name.
+    no_attach
+        Start them and print how to attach.
+    config_path
+        A tmux config to load in place of the repository's or your own.
+    """
     root = paths.repo_root(repo)
 
     async def build() -> None:
@@ -52,7 +65,9 @@ def attach(session: str, *, wanted: bool) -> int:
 
 
 async def tmux_ui_config(
-    *, repo: str | None = None, path: Annotated[Path | None, Parameter(alias="--config-path")] = None
+    *,
+    repo: Repo = None,
+    path: Annotated[Path | None, Parameter(alias="--config-path", help="Another file to load.")] = None,
 ) -> None:
     root = paths.repo_root(repo)
     async with open_crew() as crew:
@@ -63,7 +78,7 @@ async def tmux_ui_config(
     print(f"loaded tmux config: {config}")
 
 
-async def trust_files(*, repo: str | None = None) -> None:
+async def trust_files(*, repo: Repo = None) -> None:
     """Trust this repository's files that run programs, as they are now. Read them first."""
     root = paths.repo_root(repo)
     async with open_crew() as crew:
@@ -77,4 +92,4 @@ async def trust_files(*, repo: str | None = None) -> None:
 async def demo() -> None:
     from mozyo_bridge.demo import tour
 
-    await tour.run(print)
+    await tour.run(partial(print, flush=True))

@@ -14,13 +14,23 @@ from mozyo_bridge.host import paths
 
 
 async def status(*, repo: str | None = None, session: str | None = None, json: bool = False) -> int:
-    """Show the session's agents, their states and held messages. Exits 1 unless both agents are running."""
+    """Show the session's agents, their states and held messages.
+
+    Parameters
+    ----------
+    repo
+        The repository, whose name is the session's when this is run outside tmux.
+    session
+        The session; by default, this one.
+    json
+        Print JSON. Either way, the exit code is 1 unless both agents are running.
+    """
     async with open_crew() as crew:
         found = await survey(crew, repo, session)
         sections = await crew.doctor.examine(
             {"tmux": partial(check_tmux, crew, paths.repo_root(repo), found.session)}
         )
-    ok = found.exists and sections["tmux"].healthy
+    ok = sections["tmux"].healthy
     if json:
         front.print_json({**msgspec.to_builtins(found), "ok": ok}, pretty=True)
     else:

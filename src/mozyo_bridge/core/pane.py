@@ -4,10 +4,14 @@ import re
 
 from msgspec import Struct
 
-from mozyo_bridge.core.errors import NoTarget
+from mozyo_bridge.core.errors import MozyoError, NoTarget
 from mozyo_bridge.core.text import fold
 
 PAIR = ("claude", "codex")
+
+
+class SessionExists(MozyoError):
+    """A session could not be made, because one has its name."""
 
 
 class Pane(Struct, frozen=True):
@@ -66,6 +70,10 @@ class Roster(Struct, frozen=True):
 
     def session(self, name: str) -> list[Pane]:
         return [pane for pane in self.panes if pane.session == name]
+
+    def session_for(self, name: str) -> str:
+        """The session that has this very name, or else the name that we would give to one."""
+        return name if self.session(name) else session_name(name)
 
     @property
     def here(self) -> list[Pane]:

@@ -12,8 +12,9 @@ from msgspec import Struct
 
 from mozyo_bridge.actors.crew import Crew
 from mozyo_bridge.core.errors import MozyoError
-from mozyo_bridge.core.pane import PAIR, Pane, Roster, session_name, windows_named
+from mozyo_bridge.core.pane import PAIR, Pane, Roster, windows_named
 from mozyo_bridge.core.profile import Profile
+from mozyo_bridge.handoff.status import roster_or_empty
 from mozyo_bridge.host import paths, trust
 from mozyo_bridge.host.builder import Builder, Launch
 
@@ -41,7 +42,7 @@ def tmux_config(crew: Crew, repo: Path, explicit: Path | None, ask: trust.Ask) -
 async def start_pair(
     crew: Crew, repo: Path, session: str | None, config: Path | None, warn: Callable[[str], None]
 ) -> Started:
-    name = session_name(session or repo.name)
+    name = (await roster_or_empty(crew)).session_for(session or repo.name)
 
     async def load_config(builder: Builder) -> None:
         try:
@@ -50,7 +51,7 @@ async def start_pair(
         except MozyoError as error:
             warn(f"{config} did not load cleanly: {error}")
 
-    created = await crew.sessions.ensure(name, partial(_plan, crew, repo, name, session is None), load_config)
+    created = await crew.sessions.ensure(name, partial(_plan, crew, repo, name, not session), load_config)
     panes = Roster(await crew.watcher.panes(), None).session(name)
     for pane in windows_named(panes, PAIR[0]):
         await crew.sessions.select(pane)
@@ -83,7 +84,8 @@ async def _plan(crew: Crew, repo: Path, session: str, guarded: bool, panes: list
 def _belongs(panes: list[Pane], repo: Path) -> bool:
     if owner := panes[0].repo:
         return Path(owner) == repo
-    return any(pane.path and paths.absolute(pane.path).is_relative_to(repo) for pane in panes)
+    folders = [paths.absolute(pane.path) for pane in panes if pane.path]  # Unknown in a new or dead pane.
+    return not folders or any(folder.is_relative_to(repo) for folder in folders)
 
 
 def launch(name: str, profile: Profile, cwd: Path) -> Launch:

@@ -5,10 +5,10 @@ from typing import Any
 
 import msgspec
 
-from mozyo_bridge.actors.crew import Crew
 from mozyo_bridge.core.anchor import tidy
 from mozyo_bridge.core.errors import MozyoError
-from mozyo_bridge.core.message import Label, Options, Outcome
+from mozyo_bridge.core.message import Label, Message, Options
+from mozyo_bridge.core.pane import Roster
 from mozyo_bridge.core.text import fold, one_line
 from mozyo_bridge.handoff import sending
 from mozyo_bridge.handoff.panes import require_caller
@@ -28,18 +28,20 @@ class _Queue(msgspec.Struct):
     tasks: list[Any] = []
 
 
-async def notify(crew: Crew, queue: Path, wanted: Wanted, target: str, options: Options) -> Outcome:
+def compose(roster: Roster, queue: Path, wanted: Wanted, options: Options) -> Message:
     issue = tidy("issue", wanted.issue)
     task = _find(queue, wanted, issue)
-    roster = await crew.roster()
     caller = require_caller(roster)
     marker = one_line(f"{sending.header(caller)} [mozyo:notify:task={wanted.task_id}:issue={issue}]")
-    body = wanted.prompt or one_line(
-        f"Task {wanted.task_id} is ready for {wanted.agent}. Check the issue in Redmine before you act. "
-        f"issue=#{issue} commit={wanted.commit or task.get('commit') or '-'} type={task.get('type') or '-'}."
-    )
-    message = sending.compose(Label(wanted.agent, marker=marker), options, caller, body)
-    return await sending.dispatch(crew, roster, message, target)
+    if wanted.prompt:
+        body = f"{wanted.prompt} commit={one_line(wanted.commit)}" if wanted.commit else wanted.prompt
+    else:
+        commit = wanted.commit or task.get("commit") or "-"
+        body = one_line(
+            f"Task {wanted.task_id} is ready for {wanted.agent}. Check the issue in Redmine before you act. "
+            f"issue=#{issue} commit={commit} type={task.get('type') or '-'}."
+        )
+    return sending.compose(Label(wanted.agent, marker=marker), options, caller, body)
 
 
 def _find(path: Path, wanted: Wanted, issue: str) -> dict[str, Any]:
@@ -48,16 +50,17 @@ def _find(path: Path, wanted: Wanted, issue: str) -> dict[str, Any]:
         tasks = msgspec.json.decode(text or "{}", type=_Queue).tasks
     except msgspec.DecodeError as error:
         raise MozyoError(f'{path} is not a task queue ({error}); it must be {{"tasks": [...]}}') from None
-    need = {"to": wanted.agent, "id": wanted.task_id, "issue_id": issue, "type": wanted.type}
+    need = {"to": wanted.agent, "issue_id": issue, "type": wanted.type}
     matches = [
         task
         for task in tasks
         if isinstance(task, dict)
+        and str(task.get("id")).strip() == wanted.task_id.strip()
         and fold(str(task.get("status"))) in ("pending", "claimed")
-        and all(fold(str(task.get(key))) == fold(value) for key, value in need.items() if value)
+        and all(fold(str(task.get(key))).lstrip("#") == fold(value) for key, value in need.items() if value)
     ]
     if not matches:
         raise MozyoError(
             f"{path} has no pending task {wanted.task_id} for {wanted.agent} on issue {issue}; check the ids"
         )
-    return max(matches, key=lambda task: str(task.get("created_at", "")))
+    return max(matches, key=lambda task: str(task.get("created_at") or ""))

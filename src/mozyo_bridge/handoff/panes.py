@@ -11,6 +11,8 @@ from mozyo_bridge.core.text import check_size
 from mozyo_bridge.handoff import sending
 
 READ_LASTS = 300
+_ALL_HISTORY = 2**31 - 1
+"""tmux reads a larger number as none at all."""
 
 
 def require_caller(roster: Roster) -> Pane:
@@ -22,7 +24,7 @@ def require_caller(roster: Roster) -> Pane:
 async def read(crew: Crew, target: str, lines: int) -> str:
     """The pane's text. Reading entitles this caller to one send to that pane."""
     pane = await crew.find(await crew.roster(), target)
-    text = await crew.watcher.history(pane, max(lines, 0))
+    text = await crew.watcher.history(pane, min(max(lines, 0), _ALL_HISTORY))
     crew.store.run("DELETE FROM reads WHERE made < ?", time.time() - READ_LASTS)
     crew.store.run("REPLACE INTO reads VALUES (?, ?, ?)", *_mark(crew, pane), time.time())
     return text

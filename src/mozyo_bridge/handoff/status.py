@@ -10,7 +10,7 @@ from mozyo_bridge.actors.crew import Crew
 from mozyo_bridge.actors.doctor import Section
 from mozyo_bridge.core.errors import NoServer
 from mozyo_bridge.core.message import Reason
-from mozyo_bridge.core.pane import PAIR, Pane, Roster, session_name, windows_named
+from mozyo_bridge.core.pane import PAIR, Pane, Roster, windows_named
 from mozyo_bridge.core.profile import State
 from mozyo_bridge.host import paths
 
@@ -46,13 +46,17 @@ class SessionStatus(Struct, frozen=True):
     held: list[Held]
 
 
-async def survey(crew: Crew, repo: str | None, session: str | None) -> SessionStatus:
+async def roster_or_empty(crew: Crew) -> Roster:
     try:
-        roster = await crew.roster()
+        return await crew.roster()
     except NoServer:
-        roster = Roster([], None)
+        return Roster([], None)
+
+
+async def survey(crew: Crew, repo: str | None, session: str | None) -> SessionStatus:
+    roster = await roster_or_empty(crew)
     current = roster.caller.session if roster.caller else None
-    name = session_name(session) if session else current or session_name(paths.repo_root(repo).name)
+    name = roster.session_for(session or current or paths.repo_root(repo).name)
     panes = roster.session(name)
     rows = [
         PaneStatus(p.window_index, p.window_name, p.id, p.active, p.command, p.path, agent, look.state)
@@ -66,10 +70,11 @@ async def survey(crew: Crew, repo: str | None, session: str | None) -> SessionSt
 def held(crew: Crew) -> list[Held]:
     """Every message that has yet to go out, oldest first."""
     return [
-        Held(m.id, to.name, to.pane, to.session, sender, crew.rail.standing(entry).reason, m.created, m.text)
+        Held(m.id, to.name, to.pane, to.session, sender, crew.rail.standing(entry).reason, m.created, body)
         for entry in (crew.outbox.waiting() if crew.store.exists else [])
         if (to := (m := entry.message).to)
         for sender in [m.sender.name if m.sender else None]
+        for body in [m.text.removeprefix(f"{m.label.marker} ")]
     ]
 
 
@@ -80,9 +85,8 @@ async def check_tmux(crew: Crew, target: Path, session: str | None = None) -> Se
         detail = "tmux is not installed"
         install = "brew install tmux" if shutil.which("brew") else "sudo apt-get install tmux"
         return Section("missing", data | {"detail": detail}, lines=[detail], next_action=[install])
-    try:
-        roster = await crew.roster()
-    except NoServer:
+    roster = await roster_or_empty(crew)
+    if not roster.panes and not session:
         return Section("skipped", data | {"detail": "no tmux server"}, lines=["no tmux server"])
     session = session or (roster.caller.session if roster.caller else "")
     windows = {agent: await _agent_window(crew, roster.session(session), session, agent) for agent in PAIR}

@@ -1,15 +1,18 @@
 """The gateway's other half: builds and removes sessions and windows, through libtmux."""
 
 import glob
+import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 import libtmux
 import trio
+from libtmux.common import tmux_cmd
 from msgspec import Struct
 
 from mozyo_bridge.core.errors import MozyoError
+from mozyo_bridge.core.pane import SessionExists
 from mozyo_bridge.host.tmux import Command, Tmux, chain, failure, literal
 
 _TIMEOUT = 30.0
@@ -44,18 +47,20 @@ class Builder:
             if first
             else ["new-window", "-t", f"={session}:", *new]
         )
-        window = f"={session}:={launch.name}"
-        commands = [
-            create,
-            ["set", "-p", "-t", window, "remain-on-exit", "on"],
-            ["set", "-w", "-t", window, "allow-rename", "off"],
-        ]
-        if first:
-            commands += [
-                ["set", "-t", window, "destroy-unattached", "off"],
-                ["set", "-t", window, "@mozyo_repo", str(launch.cwd)],
-            ]
-        return next(line for line in await self._run(*commands) if line.startswith("%"))
+
+        def settings(target: str) -> list[Command]:
+            window = [["-p", "remain-on-exit", "on"], ["-w", "allow-rename", "off"]]
+            whole = [["destroy-unattached", "off"], ["@mozyo_repo", str(launch.cwd)]] if first else []
+            return [["set", "-t", target, *option] for option in window + whole]
+
+        done = await self._call(create, *settings(f"={session}:={launch.name}"))
+        if any(line.startswith("duplicate session") for line in done.stderr):
+            raise SessionExists(f"tmux: {done.stderr[-1]}; try again")
+        if not (pane := next((line for line in done.stdout if re.fullmatch(r"%\d+", line)), None)):
+            raise failure("\n".join(done.stderr))
+        if done.returncode:  # One of the user's hooks has failed, or has renamed the window.
+            await self._call(["rename-window", "-t", pane, literal(launch.name)], *settings(pane))
+        return pane
 
     async def respawn(self, pane: str, launch: Launch) -> None:
         await self._run(["respawn-pane", "-k", "-t", pane, *launch.arguments()])
@@ -77,14 +82,15 @@ class Builder:
     async def source(self, path: Path) -> None:
         await self._run(["source-file", glob.escape(str(path))])
 
-    async def _run(self, *commands: Command) -> list[str]:
+    async def _run(self, *commands: Command) -> None:
+        if (done := await self._call(*commands)).returncode:
+            raise failure("\n".join(done.stderr or done.stdout))
+
+    async def _call(self, *commands: Command) -> tmux_cmd:
         # Shielded, so that whatever gets built is known to the caller, who may have to remove it.
         with trio.move_on_after(_TIMEOUT, shield=True):
             run = partial(self._server.cmd, "-u", *chain(*commands))
-            done = await trio.to_thread.run_sync(run, abandon_on_cancel=True)
-            if done.returncode:
-                raise failure("\n".join(done.stderr or done.stdout))
-            return done.stdout
+            return await trio.to_thread.run_sync(run, abandon_on_cancel=True)
         raise MozyoError(
             f"tmux did not finish `{commands[0][0]}` in {_TIMEOUT:.0f} s; check your tmux config"
         )

@@ -1,5 +1,6 @@
 """The event log: one JSON line per outcome, in two files of bounded size."""
 
+import os
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -73,7 +74,9 @@ class Log:
             lock.take_blocking()
             if self._path.exists() and self._path.stat().st_size > MAX_BYTES:
                 self._path.replace(self._older)
-            with self._path.open("ab") as file:
+            with self._path.open("a+b") as file:
+                if (size := file.tell()) and os.pread(file.fileno(), 1, size - 1) != b"\n":
+                    file.write(b"\n")  # A line that was cut short must not take the next with it.
                 render = structlog.processors.JSONRenderer(lambda event, **_: msgspec.json.encode(event))
                 logger = structlog.BoundLogger(structlog.BytesLogger(file), [render], {})
                 for event in events:
@@ -82,7 +85,7 @@ class Log:
     def events(self) -> Iterator[Event]:
         """The events that this object has not yet given out: at first, all of them."""
         for path in (self._older, self._path):
-            with suppress(FileNotFoundError), path.open("rb") as file:
+            with suppress(FileNotFoundError, NotADirectoryError), path.open("rb") as file:
                 # A file is known by its first line, whichever name it has by now.
                 identity = file.readline()
                 start = file.seek(self._read.get(identity, 0))

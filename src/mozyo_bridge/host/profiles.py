@@ -13,7 +13,7 @@ def load() -> dict[str, Profile]:
     profiles = {
         name: files.shaped({**table, "name": name}, Profile, paths.PRESETS) for name, table in tables.items()
     }
-    for path in sorted(paths.config_dir().glob("agents/*.toml")):
+    for path in sorted(paths.config_dir().glob("agents/[!.]*.toml")):  # Editors and macOS leave dotfiles.
         name = path.stem.lower()
         table = _overlay(tables.get(name, {}), files.read_toml(path))
         profiles[name] = files.shaped({**table, "name": name}, Profile, path)
