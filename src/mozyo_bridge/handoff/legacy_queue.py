@@ -60,7 +60,9 @@ def _find(path: Path, wanted: Wanted, issue: str) -> dict[str, Any]:
         and all(fold(str(task.get(key))).lstrip("#") == fold(value) for key, value in need.items() if value)
     ]
     if not matches:
+        typed = f" of type {wanted.type}" if wanted.type else ""
         raise MozyoError(
-            f"{path} has no pending task {wanted.task_id} for {wanted.agent} on issue {issue}; check the ids"
+            f"{path} has no pending task {wanted.task_id}{typed} for {wanted.agent} on issue {issue}; "
+            "check its id, issue_id, to and status"
         )
     return max(matches, key=lambda task: str(task.get("created_at") or ""))
