@@ -1,6 +1,8 @@
 """The four actors, started together and stopped in order."""
 
+import math
 import os
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -21,6 +23,8 @@ from mozyo_bridge.host.paths import Home
 from mozyo_bridge.host.store import Store
 from mozyo_bridge.host.tmux import Tmux
 
+_SUPERVISOR_START = 0.15
+
 
 class Crew:
     """The actors for one tmux server, and what they share. `caller` is the id of our own pane."""
@@ -35,6 +39,37 @@ class Crew:
         self.rail = SendRail(tmux, self.watcher, home, self.outbox, self.log)
         self.sessions = SessionActor(tmux, self.watcher, home)
         self.doctor = Doctor()
+        self._summoned: dict[str, float] = {}
+
+    @asynccontextmanager
+    async def running(self, *, summon: bool = True) -> AsyncIterator[None]:
+        actors = (self.watcher, self.rail, self.sessions, self.doctor)
+
+        async def serve() -> None:
+            # The actors stop only when their channels close: a cancelled caller needs them to clean up.
+            with trio.CancelScope(shield=True):
+                async with trio.open_nursery() as shielded:
+                    for actor in actors:
+                        shielded.start_soon(actor.run)
+
+        try:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(serve)
+                try:
+                    yield
+                finally:
+                    for actor in actors:
+                        actor.close()
+        except BaseExceptionGroup as group:
+            if len(group.exceptions) > 1:
+                raise
+            raise group.exceptions[0] from group.exceptions[0].__cause__
+        finally:
+            with suppress(MozyoError):  # The command itself has already reported an unusable home.
+                self.log.flush()
+                if summon and self.store.exists:
+                    self.summon()
+            self.store.close()
 
     async def roster(self) -> Roster:
         panes = await self.watcher.panes()
@@ -65,7 +100,9 @@ class Crew:
         for socket in unattended:
             with locks.supervisor_lock(self.home, socket) as lock:
                 vacant = lock.take()
-            if vacant:
+            # One that we have just started has yet to take its lock.
+            if vacant and time.monotonic() > self._summoned.get(socket, -math.inf) + _SUPERVISOR_START:
+                self._summoned[socket] = time.monotonic()
                 errors = self.home.state / "supervisor.err"
                 programs.detach_self("supervise", socket, str(self.home.path), errors=errors)
 
@@ -81,30 +118,5 @@ async def open_crew(
     """The arguments default to the environment's. On the way out, held messages get a supervisor."""
     caller = pane or (None if socket else os.environ.get("TMUX_PANE")) or None
     crew = Crew(Tmux(str(socket) if socket else None), Home(home), caller)
-    actors = (crew.watcher, crew.rail, crew.sessions, crew.doctor)
-
-    async def serve() -> None:
-        # The actors stop only when their channels close: a cancelled caller needs them to clean up.
-        with trio.CancelScope(shield=True):
-            async with trio.open_nursery() as shielded:
-                for actor in actors:
-                    shielded.start_soon(actor.run)
-
-    try:
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(serve)
-            try:
-                yield crew
-            finally:
-                for actor in actors:
-                    actor.close()
-    except BaseExceptionGroup as group:
-        if len(group.exceptions) > 1:
-            raise
-        raise group.exceptions[0] from group.exceptions[0].__cause__
-    finally:
-        with suppress(MozyoError):  # The command itself has already reported an unusable home.
-            crew.log.flush()
-            if summon and crew.store.exists:
-                crew.summon()
-        crew.store.close()
+    async with crew.running(summon=summon):
+        yield crew

@@ -29,7 +29,7 @@ class Sweeper:
             look = await self._wait_still(look)
         for _ in range(_MAX_WRITES):
             keys = self._keys(look)
-            stamp = f"erase-{zlib.crc32(repr((trace.attempt.token, look.composer)).encode())}"
+            stamp = f"erase{trace.attempt.token}{zlib.crc32(repr(look.composer).encode())}"
             # A stalled agent has yet to take the last keys; twice the same would delete too much.
             if not keys or not look.pane or look.pane.stamp == stamp:
                 break
@@ -44,13 +44,16 @@ class Sweeper:
 
     def _keys(self, look: Look) -> str | None:
         trace = self._trace
-        if not look.pane or not look.composer or look.composer.empty or delivery.absence(look, trace.to):
+        if not (look.pane and look.profile and look.composer) or look.composer.empty:
             return None
-        if trace.pressed(look.pane) and not trace.withdrawn:
+        if not trace.to.is_at(look.pane) or (trace.pressed(look.pane) and not trace.withdrawn):
             return None
         from mozyo_bridge.core import erase  # Its Unicode tables take longer to load than a send takes.
 
-        return erase.next_keys(look.composer, trace.attempt, look.pane.width)
+        begun = look.pane.stamp.startswith(f"erase{trace.attempt.token}")
+        return erase.next_keys(
+            look.composer, trace.attempt, look.pane.width, look.profile.input.kill, begun=begun
+        )
 
     async def _wait_still(self, look: Look) -> Look:
         since = start = trio.current_time()

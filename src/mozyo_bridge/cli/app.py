@@ -3,9 +3,10 @@
 import os
 import sys
 from collections.abc import Coroutine
+from itertools import takewhile
 from typing import Any
 
-from cyclopts import App, CycloptsError, Group, Parameter, UnknownOptionError
+from cyclopts import App, CycloptsError, Group, Parameter
 
 from mozyo_bridge import __version__
 from mozyo_bridge.core.errors import MozyoError
@@ -118,8 +119,8 @@ def _dispatch(tokens: list[str]) -> int:
             )
             sys.stdout.flush()
             return code or 0
-        except UnknownOptionError as error:
-            tokens = _unabbreviated(tokens, error)
+        except CycloptsError as error:
+            tokens = _unabbreviated(app, tokens, error)
 
 
 def _run_async(command: Coroutine[Any, Any, Any]) -> Any:
@@ -141,14 +142,17 @@ def _command_first(tokens: list[str]) -> list[str]:
     return tokens if {"-h", "--help", "--version"} & set(tokens) else [_START, *tokens]
 
 
-def _unabbreviated(tokens: list[str], error: UnknownOptionError) -> list[str]:
-    """The tokens with the unknown flag spelt out, if it begins just one flag's name."""
-    typed = error.token.keyword or error.token.value
-    flag = typed.partition("=")[0]
-    names = {
-        name for argument in error.argument_collection for name in argument.names if name.startswith(flag)
-    }
-    at = next((at for at, token in enumerate(tokens) if token.partition("=")[0] == flag), None)
-    if len(names) != 1 or flag in names or at is None or not flag.startswith("--"):
-        raise error
-    return [*tokens[:at], tokens[at].replace(flag, names.pop(), 1), *tokens[at + 1 :]]
+def _unabbreviated(app: App, tokens: list[str], error: CycloptsError) -> list[str]:
+    """The tokens with the first flag that begins just one flag's name spelt out.
+
+    Any error can come of an abbreviation: a required flag seems missing, or its value seems left over.
+    """
+    command = app.parse_commands(tokens)[1][-1]
+    arguments = command.assemble_argument_collection() if command.default_command else ()
+    names = {name for argument in arguments for name in argument.names}
+    for at, token in enumerate(takewhile("--".__ne__, tokens)):
+        flag = token.partition("=")[0]
+        meant = [name for name in names if name.startswith(flag)]
+        if flag.startswith("--") and flag not in names and len(meant) == 1:
+            return [*tokens[:at], token.replace(flag, meant[0], 1), *tokens[at + 1 :]]
+    raise error

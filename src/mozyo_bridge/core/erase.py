@@ -2,7 +2,8 @@
 
 Alone, our text goes with `C-u`. Next to a person's, a piece goes by moving the caret to its first
 character, looking again, and pressing Delete once per character: a key that the person types in
-that moment lands before the caret, where Delete cannot reach it. Each removal is one write, so
+that moment lands before the caret, where Delete cannot reach it. Several pieces in a row go with
+`C-u` from the last one's end, as counting through them could take a minute. Each removal is one write, so
 an interruption never leaves half a piece.
 """
 
@@ -14,18 +15,21 @@ from mozyo_bridge.core.attempt import DISTINCT, Attempt
 from mozyo_bridge.core.screen import Composer
 from mozyo_bridge.core.text import skeleton
 
-LEFT, RIGHT, DELETE, LINE_END, KILL = "\x1b[D", "\x1b[C", "\x1b[3~", "\x05", "\x15"
-# Claude Code ignores 64 control keys in a row. A focus report ends the run and does nothing else.
-_BURST, _BREAK = 50, "\x1b[I"
+LEFT, RIGHT, DELETE, LINE_END = "\x1b[D", "\x1b[C", "\x1b[3~", "\x1b[F"
 
 
-def next_keys(composer: Composer, attempt: Attempt, width: int) -> str | None:
-    """The next keys to press, or None when nothing of this attempt shows."""
+def next_keys(composer: Composer, attempt: Attempt, width: int, kill: str, *, begun: bool) -> str | None:
+    """The next keys to press, or None when nothing of this attempt shows.
+
+    Until erasing has `begun`, later pieces without the first are taken for a person's own copy of the text.
+    """
     text, caret = _with_caret(composer)
     places = [at for at, char in enumerate(text) for _ in skeleton(char)]
     shown = skeleton(text)
     found = _last_piece(shown, attempt, composer.scrolled)
     if found is None:
+        return _reveal(text, caret, shown, places, attempt) if composer.scrolled else None
+    if not (begun or composer.scrolled or skeleton(attempt.pieces[0]) in shown):
         return None
     index, first, stop = found
     piece, earlier = attempt.pieces[index], "".join(attempt.pieces[:index])
@@ -34,21 +38,33 @@ def next_keys(composer: Composer, attempt: Attempt, width: int) -> str | None:
     start, end = places[first], places[stop - 1] + 1
 
     if leads and caret >= end and not text[end:].strip() and (index or not text[:start].strip()):
-        return _kill(earlier + piece + text[end:], width)
-    if caret == start:
-        return DELETE * _length(piece) + (_kill(earlier, width) if leads and index else "") + LINE_END
-    if caret < start:
-        return RIGHT * max(_distance(text[caret:start]), 1)
-    if caret >= end:
+        return kill * _kills(earlier + piece + text[end:], width)
+    if leads and index and stop - first == len(skeleton(piece)):
+        target, removal = end - 1, DELETE + kill * _kills(earlier + piece, width)
+    else:
+        target, removal = start, DELETE * _length(piece)
+    if caret == target:
+        return removal + LINE_END
+    if caret < target:
+        return RIGHT * max(_distance(text[caret:target]), 1)
+    if caret >= end and target == start:
         return LEFT * (_length(piece) + _distance(text[end:caret]))
-    return LEFT * max(_distance(text[start:caret]), 1)
+    return LEFT * max(_distance(text[target:caret]), 1)
+
+
+def _reveal(text: str, caret: int, shown: str, places: list[int], attempt: Attempt) -> str | None:
+    """When only the end of a piece shows, the keys that scroll back to its start."""
+    for piece in reversed(attempt.pieces):
+        bones = skeleton(piece)
+        stop = shown.rfind(bones[-DISTINCT:]) + DISTINCT
+        if stop >= DISTINCT and bones.endswith(shown[:stop]) and caret > places[stop - 1]:
+            return LEFT * (_length(piece) + _distance(text[places[stop - 1] + 1 : caret]))
+    return None
 
 
 def _last_piece(shown: str, attempt: Attempt, scrolled: bool) -> tuple[int, int, int] | None:
     """The index of the piece that ends furthest right in `shown`, and where it starts and stops."""
     bones = [skeleton(piece) for piece in attempt.pieces]
-    if not scrolled and bones[0] not in shown:
-        return None
     whole = "".join(bones)
     found = []
     for index, (piece, end) in enumerate(zip(bones, accumulate(map(len, bones)), strict=True)):
@@ -86,7 +102,6 @@ def _distance(shown: str) -> int:
     return _length(shown.replace("\n", ""))
 
 
-def _kill(text: str, width: int) -> str:
+def _kills(text: str, width: int) -> int:
     """Enough `C-u` for everything before the caret: one clears a row, or joins two lines."""
-    presses = sum(2 + 4 * len(line) // max(width - 4, 1) for line in text.split("\n"))
-    return _BREAK.join(KILL * min(_BURST, presses - done) for done in range(0, presses, _BURST))
+    return sum(2 + 4 * len(line) // max(width - 4, 1) for line in text.split("\n"))

@@ -49,6 +49,7 @@ class Layout(Struct, frozen=True, forbid_unknown_fields=True):
 
 class Input(Struct, frozen=True, forbid_unknown_fields=True):
     submit: Literal["Enter", "Tab"] = "Enter"
+    kill: str = "\x15"
     tab: str = "\t"
     multiline_height: int = 0
 

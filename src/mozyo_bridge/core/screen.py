@@ -19,6 +19,7 @@ INDENT = 2
 _NEARBY_ROWS = 8
 _LIMIT_WINDOW = timedelta(hours=5, minutes=5)
 _ESCAPE = re.compile(r"\x1b\[([\d;:]*)m|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x0e\x0f]")
+_COLOUR = re.compile(r"\x1b\[[39][0-8]")
 _RESET_TIME = re.compile(r"(?:([A-Z][a-z]{2}) (\d\d?)\D\D*(?:\d{4} )?)?(\d\d?)(?::(\d\d))? ?([AaPp][Mm])\b")
 
 
@@ -56,7 +57,7 @@ def read(pane: Pane, capture: str, profile: Profile, now: datetime) -> Look:
     shell = False
     if span := _composer_span(pane, rows, layout):
         top, end = span
-        composer = _composer(pane, rows, solid, span, layout)
+        composer = _composer(pane, rows[:end], solid[:end], top, layout, bool(_COLOUR.search(capture)))
         shell = layout.shell_prompt is not None and _starts(rows[top], layout.shell_prompt)
         above = [row for row in rows[:top] if row and not row.startswith(layout.border)]
         zones["above"] = "\n".join(above[-_NEARBY_ROWS:])
@@ -127,28 +128,30 @@ def _composer_span(pane: Pane, rows: list[str], layout: Layout) -> tuple[int, in
     top = next((n for n in range(y, -1, -1) if not _continues(rows[n])), 0)
     if top < y and rows[top].startswith(layout.border) and _found(layout.scrolled, rows[top]):
         top += 1
+    elif _continues(rows[top]) and layout.needs_border:
+        pass  # Drawn inline, a composer may grow past the top of the screen.
     elif not any(prompt and _starts(rows[top], prompt) for prompt in (layout.prompt, layout.shell_prompt)):
         return None
     below = range(y + 1, len(rows))
     end = next((n for n in below if not _continues(rows[n])), None)
-    if end and top and rows[end].startswith(layout.border) and rows[top - 1].startswith(layout.border):
+    if end and rows[end].startswith(layout.border) and (not top or rows[top - 1].startswith(layout.border)):
         return top, end
     return None if layout.needs_border else (top, next((n for n in below if not rows[n]), len(rows)))
 
 
 def _composer(
-    pane: Pane, rows: list[str], solid: list[str], span: tuple[int, int], layout: Layout
+    pane: Pane, rows: list[str], solid: list[str], top: int, layout: Layout, coloured: bool
 ) -> Composer:
-    top, end = span
-    shown = [row[INDENT:] for row in rows[top:end]]
-    typed = [row[INDENT:] for row in solid[top:end]]
+    shown = [row[INDENT:] for row in rows[top:]]
+    typed = [row[INDENT:] for row in solid[top:]]
     caret = pane.cursor_y - top, pane.cursor_x - INDENT
     # A placeholder is dim, except for a first letter that is drawn as the caret.
     ghost = typed != shown and not "".join(typed)[1:].strip()
-    # Without any styling, only its wording tells it from a draft.
-    if caret == (0, 0) and (ghost or (rows == solid and _found(layout.placeholders, shown[0]))):
+    # Under NO_COLOR it may not be dim either, and only its wording tells it from a draft.
+    if caret == (0, 0) and (ghost or (not coloured and _found(layout.placeholders, shown[0]))):
         typed = [""]
-    scrolled = any(_found(layout.scrolled, row) for row in rows[max(top - 1, 0) : top + 1])
+    filling = top <= 2 and len(typed) > 2  # As tall as it can be, when the agent shows no sign of more.
+    scrolled = filling or any(_found(layout.scrolled, row) for row in rows[max(top - 1, 0) : top + 1])
     return Composer(tuple(typed), *caret, scrolled)
 
 

@@ -37,6 +37,7 @@ class Practice:
         self.dialog = self.shell = self.busy = False
         self.transcript = ["mozyo practice agent (no model)"]
         self._unread = ""
+        self._scroll = 0
 
     def feed(self, data: str) -> None:
         self._unread += data
@@ -64,7 +65,7 @@ class Practice:
             self.after = self.after[1:]
         elif key == "\x1b[D":
             self.before, self.after = self.before[:-1], self.before[-1:] + self.after
-        elif key in ("\x1b[C", "\x05"):
+        elif key in ("\x1b[C", "\x1b[F"):
             step = 1 if key == "\x1b[C" else len(self.after.partition("\n")[0])
             self.before, self.after = self.before + self.after[:step], self.after[step:]
         elif key.isprintable():
@@ -84,13 +85,15 @@ class Practice:
             return [*above, "", "Allow this? (y/n)"][-height:], 0, 0
         rows, lead = _wrap(self.before + self.after, width - 4), _wrap(self.before, width - 4)
         room = max(height // 2 - 5, 3)
-        first = max(len(lead) - room, 0)
+        first = self._scroll = max(min(self._scroll, len(lead) - 1, len(rows) - room), len(lead) - room, 0)
         box = ["  " + row for row in rows[first : first + room]]
         box[0] = ("$ " if self.shell else "» ") + (
             box[0][2:] if rows != [""] else "\x1b[2mSay something\x1b[0m"
         )
         footer = "  practice agent" + (" · working" if self.busy else "")
-        screen = [*above, ("═ ↑ " if first else "").ljust(width, "═"), *box, "═" * width, footer][-height:]
+        screen = [*above, ("═ ↑ " if len(rows) > room else "").ljust(width, "═"), *box, "═" * width, footer][
+            -height:
+        ]
         return screen, 2 + sum(map(_cells, lead[-1])), len(screen) - 2 - len(box) + len(lead) - 1 - first
 
 
