@@ -39,6 +39,7 @@ class Crew:
         self.rail = SendRail(tmux, self.watcher, home, self.outbox, self.log)
         self.sessions = SessionActor(tmux, self.watcher, home)
         self.doctor = Doctor()
+        self._found: dict[str | None, str] = {}
         self._summoned: dict[str, float] = {}
 
     @asynccontextmanager
@@ -71,8 +72,9 @@ class Crew:
                     self.summon()
             self.store.close()
 
-    async def roster(self) -> Roster:
-        panes = await self.watcher.panes()
+    async def roster(self, target: str | None = None) -> Roster:
+        """Naming the `target` that will be looked at next saves a tmux call, if it was found before."""
+        panes = await self.watcher.panes([self._found[target]] if target in self._found else [])
         views = [pane for pane in panes if pane.id == self.caller]
         # Grouped sessions share their panes; $TMUX ends with the id of the session that started ours.
         origin = "$" + os.environ.get("TMUX", "").rpartition(",")[2]
@@ -80,7 +82,11 @@ class Crew:
 
     async def find(self, roster: Roster, target: str) -> Pane:
         """The pane that a name or a tmux target means. Any name but the pair's must be an agent's."""
-        target = target.strip()
+        pane = await self._find(roster, target.strip())
+        self._found[target] = pane.id
+        return pane
+
+    async def _find(self, roster: Roster, target: str) -> Pane:
         if target.startswith("%"):
             return roster.by_id(target)
         if is_tmux_target(target) and not (roster.caller and windows_named(roster.here, target)):

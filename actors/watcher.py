@@ -1,8 +1,10 @@
 """PaneWatcher: the only reader of panes. Looks that are asked for together share one tmux call."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
+from typing import NamedTuple
 
 import trio
 
@@ -17,15 +19,21 @@ from mozyo_bridge.host.tmux import MAX_CAPTURES, Tmux
 
 Seen = tuple[list[Pane], dict[str, str]]
 _RECHECK = 5.0
+_AT_ONCE = 0.005
+_NOTHING: tuple[float, list[Pane], dict[str, str]] = (0.0, [], {})
 
 
-class PaneWatcher(Actor[str | None]):
-    """A request is the id of a pane to capture, or None for the list of all panes."""
+class Request(NamedTuple):
+    capture: Collection[str]
+    list_all: bool = False
 
+
+class PaneWatcher(Actor[Request]):
     def __init__(self, tmux: Tmux, profiles: dict[str, Profile]) -> None:
         super().__init__()
         self._tmux = tmux
         self._profiles = profiles
+        self._ahead = _NOTHING
         self._last: dict[str, tuple[object, float, Look]] = {}
 
     async def run(self) -> None:
@@ -35,10 +43,10 @@ class PaneWatcher(Actor[str | None]):
                 with suppress(trio.WouldBlock, trio.EndOfChannel):
                     while len(batch) < MAX_CAPTURES:
                         batch.append(self._calls.receive_nowait())
-                wanted = {call.request for call in batch}
                 shared = Call[None, Seen](None)
-                ids = [pane for pane in wanted if pane]
-                await shared.answer(partial(self._tmux.observe, ids, list_all=None in wanted))
+                ids = list({pane for call in batch for pane in call.request.capture})
+                list_all = any(call.request.list_all for call in batch)
+                await shared.answer(partial(self._tmux.observe, ids, list_all=list_all))
 
                 async def share(shared: Call[None, Seen] = shared) -> Seen:
                     return shared.result()
@@ -46,8 +54,10 @@ class PaneWatcher(Actor[str | None]):
                 for call in batch:
                     await call.answer(share)
 
-    async def panes(self) -> list[Pane]:
-        panes, _ = await self._ask(Call[str | None, Seen](None))
+    async def panes(self, ahead: Collection[str] = ()) -> list[Pane]:
+        """Every pane. Those of `ahead` are captured in the same call, for a look that follows at once."""
+        panes, captures = await self._ask(Call[Request, Seen](Request(ahead, list_all=True)))
+        self._ahead = trio.current_time() + _AT_ONCE, panes, {pane: captures[pane] for pane in ahead}
         return panes
 
     async def history(self, pane: Pane, lines: int) -> str:
@@ -55,10 +65,13 @@ class PaneWatcher(Actor[str | None]):
 
     async def look(self, pane_id: str, *, force: bool = False) -> Look:
         """What the pane shows now. With `force`, any program but a shell is judged by its screen."""
-        try:
-            panes, captures = await self._ask(Call[str | None, Seen](pane_id))
-        except NoServer:
-            return Look(State.DEAD)
+        until, panes, captures = self._ahead
+        if pane_id not in captures or trio.current_time() > until:
+            try:
+                panes, captures = await self._ask(Call[Request, Seen](Request([pane_id])))
+            except NoServer:
+                return Look(State.DEAD)
+        self._ahead = _NOTHING
         pane = next((pane for pane in panes if pane.id == pane_id), None)
         if pane is None or pane.dead:
             return Look(State.DEAD, pane, screen=screen.plain(captures[pane_id]))

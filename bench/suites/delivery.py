@@ -8,6 +8,7 @@ import itertools
 import json
 import random
 import sys
+import time
 
 from bench import message, senders
 from bench.senders import Pair, SendFailed
@@ -17,6 +18,7 @@ from lab.world import PYTHON_BIN
 AGENTS = ("claude", "codex")
 SENDERS = (senders.floor, senders.sleep_recipe, senders.tmux_cli, senders.mozyo_cold, senders.mozyo_warm)
 SLOW = (senders.sleep_recipe, senders.tmux_cli, senders.hcom)  # these take part in every fifth round
+LIBRARIES = "import gc, os; gc.disable(); import cyclopts, trio, msgspec; os._exit(0)"
 FAILURES = (SendFailed, OSError)
 
 # A child's peak memory starts at its parent's, so a process smaller than this one has to be the parent.
@@ -43,6 +45,8 @@ def run(report, quick):
             for agent, sender in random.sample(turns, len(turns)):
                 for name, seconds in attempt(report, pairs[sender], agent, sender).items():
                     report.time(name, seconds)
+            called, _ = pair.call(sys.executable, "-c", LIBRARIES)
+            report.time("Python with cyclopts, trio and msgspec loaded", time.monotonic() - called)
 
         for agent in AGENTS:
             for ours, theirs, target in (("mozyo cold", "sleep recipe", 0.35), ("mozyo warm", "floor", 1.5)):

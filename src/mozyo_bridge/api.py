@@ -1,6 +1,5 @@
 """The Python API, for trio. docs/api.md has an example."""
 
-import importlib
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -11,6 +10,7 @@ from mozyo_bridge.core.anchor import Anchor, Kind
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.message import Mode, Options, Outcome, Reason, Status
 from mozyo_bridge.handoff import notify, sending
+from mozyo_bridge.host import log
 
 __all__ = ["Anchor", "Bridge", "MozyoError", "Outcome", "Reason", "Status", "connect"]
 
@@ -62,6 +62,6 @@ async def connect(
 
     Each argument defaults to the environment's: `TMUX`, `MOZYO_BRIDGE_HOME` and `TMUX_PANE`.
     """
-    importlib.import_module("structlog")  # Now, and not in the middle of the first send.
+    log.load_structlog()  # Now, and not in the middle of the first send.
     async with open_crew(socket=socket, home=home, pane=pane) as crew:
         yield Bridge(crew)

@@ -38,7 +38,7 @@ async def hand_off(crew: Crew, handoff: Handoff, options: Options) -> Outcome:
         return crew.rail.refuse(sending.compose(label, options), Reason.INVALID_ANCHOR, str(error))
     label = structs.replace(label, anchor=anchor, marker=one_line(anchor.marker(handoff.kind, handoff.to)))
     try:
-        roster = await crew.roster()
+        roster = await crew.roster(handoff.target or handoff.to)
     except NoServer as error:
         return crew.rail.refuse(sending.compose(label, options), Reason.TARGET_UNAVAILABLE, str(error))
     message = sending.compose(label, options, roster.caller, _body(handoff, anchor))

@@ -63,7 +63,7 @@ async def dispatch(
 
 async def send(crew: Crew, target: str, text: str, options: Options) -> Outcome:
     """Send free-form text to one agent."""
-    roster = await crew.roster()
+    roster = await crew.roster(target)
     return await dispatch(crew, roster, free_form(roster, target, text, options), target)
 
 

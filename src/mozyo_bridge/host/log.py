@@ -1,9 +1,12 @@
 """The event log: one JSON line per outcome, in two files of bounded size."""
 
+import importlib
 import os
+import sys
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from types import ModuleType
 
 import msgspec
 import trio
@@ -67,8 +70,7 @@ class Log:
         events, self._unwritten = self._unwritten, []
         if not events:
             return
-        import structlog
-
+        structlog = load_structlog()
         # A full disk must not turn a delivered message into an error.
         with suppress(OSError), Lock(self._home, "log") as lock:
             lock.take_blocking()
@@ -98,6 +100,18 @@ class Log:
             for event in self.events():
                 yield event
             await trio.sleep(0.2)
+
+
+def load_structlog() -> ModuleType:
+    """structlog without rich, which doubles its load time for a console renderer that we do not use."""
+    hide_rich = "rich" not in sys.modules
+    if hide_rich:
+        sys.modules["rich"] = None  # type: ignore[assignment]
+    try:
+        return importlib.import_module("structlog")
+    finally:
+        if hide_rich:
+            del sys.modules["rich"]
 
 
 def _decode(lines: bytes) -> Iterator[Event]:
