@@ -53,7 +53,11 @@ async def dispatch(
     if outcome.status is not Status.SENT:
         crew.summon()
     while message.options.wait and outcome.status is Status.DEFERRED:
-        await trio.sleep(0.2)
+        try:
+            await trio.sleep(0.2)
+        except trio.Cancelled:
+            crew.rail.interrupted.append(outcome)  # It stays held.
+            raise
         crew.summon()
         entry = crew.outbox.get(outcome.id)
         assert entry
