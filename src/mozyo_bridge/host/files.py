@@ -1,6 +1,11 @@
 """Files that people edit."""
 
+import os
+import time
 import tomllib
+from contextlib import suppress
+from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -31,3 +36,41 @@ def shaped(data: object, shape: type[T], path: Path) -> T:
         return msgspec.convert(data, shape)
     except msgspec.ValidationError as error:
         raise MozyoError(f"{path}: {error}; correct the file") from None
+
+
+def write_atomic(path: Path, data: bytes) -> None:
+    """Replace the file whole or not at all. It keeps its mode, and a symlink to it stays a symlink."""
+    path = Path(os.path.realpath(path))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    _create(draft, data, like=path)
+    try:
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def back_up(path: Path) -> Path:
+    """Copy the file to `<name>.bak.<local time>`, or to the next second's name if that one is taken."""
+    data, seconds = path.read_bytes(), count(int(time.time()))
+    while True:
+        stamp = time.strftime("%Y%m%d%H%M%S", time.localtime(next(seconds)))
+        copy = path.with_name(f"{path.name}.bak.{stamp}")
+        with suppress(FileExistsError):
+            _create(copy, data, like=path)
+            return copy
+
+
+def _create(path: Path, data: bytes, *, like: Path) -> None:
+    """A new file on disk, which is at no moment open to more people than `like` is."""
+    mode = like.stat().st_mode & 0o777 if like.exists() else None
+    with open(path, "xb", opener=partial(os.open, mode=0o666 if mode is None else mode)) as file:
+        try:
+            if mode is not None:
+                path.chmod(mode)  # the umask may have narrowed it
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        except BaseException:
+            path.unlink()
+            raise
