@@ -71,6 +71,10 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True):
         return [*filter(None, named), *(rule.pattern for rule in self.rules)]
 
     def runs_as(self, command_line: str) -> bool:
+        """Only the program counts, or an interpreter's script: `less notes/claude` is no agent."""
+        if not re.match(r"(?i)(/.*?/|\S*/)?(node|bun|deno|python[\d.]*) ", command_line):
+            # An absolute path may hold spaces.
+            command_line = re.split(" (?=[-/.])" if command_line.startswith("/") else " ", command_line)[0]
         return re.search(self.process, command_line) is not None
 
     def may_run_in(self, command: str) -> bool:

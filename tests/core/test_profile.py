@@ -1,0 +1,21 @@
+import pytest
+import values
+
+
+@pytest.mark.parametrize(
+    ("command_line", "agent"),
+    [
+        ("claude", "claude"),
+        ("2.1.218", "claude"),
+        ("/home/a user/.local/bin/claude --resume", "claude"),
+        ("node /usr/lib/node_modules/@anthropic-ai/claude-code/cli.js", "claude"),
+        ("/usr/bin/node /usr/local/bin/codex --no-daemon", "codex"),
+        ("node server.js", None),
+        ("less notes/claude", None),
+        ("/usr/bin/vim /src/claude-code/README.md", None),
+        ("codex-helper", None),
+    ],
+)
+def test_which_command_lines_are_an_agent(command_line, agent):
+    found = [name for name in ("claude", "codex") if values.profile(name).runs_as(command_line)]
+    assert found == ([agent] if agent else [])
