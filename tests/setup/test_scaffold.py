@@ -138,10 +138,10 @@ def test_routers_that_are_one_file_stay_one(target, home):
     assert scaffold.status(target, home)["clean"]
 
 
-def test_a_checkout_with_a_bom_and_crlf_is_clean(project, home):
+def test_a_checkout_with_a_bom_crlf_and_trailing_space_is_clean(project, home):
     before = scaffold.status(project, home)
     for path in (project / name for name in (*scaffold.ROUTERS, scaffold.MANIFEST)):
-        path.write_text(path.read_text(), encoding="utf-8-sig", newline="\r\n")
+        path.write_text(path.read_text() + " \n", encoding="utf-8-sig", newline="\r\n")
     assert scaffold.status(project, home) == before
 
 

@@ -29,8 +29,9 @@ def folder(home: Home, preset: Preset) -> Path:
 
 
 def plain(data: bytes) -> bytes:
-    """Without the BOM and CRLF that an editor or git adds, which are no one's edit."""
-    return data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+    """Without the BOM, CRLF and trailing space that an editor or git adds, which are no one's edit."""
+    lines = data.removeprefix(codecs.BOM_UTF8).rstrip().splitlines()
+    return b"".join(line.rstrip() + b"\n" for line in lines)
 
 
 def version_in(place: Path) -> str | None:
@@ -92,4 +93,4 @@ def uninstall(home: Home, *, dry_run: bool = False) -> list[str]:
 
 
 def _same(path: Path, source: Path) -> bool:
-    return path.is_file() and plain(path.read_bytes()).strip() == plain(source.read_bytes()).strip()
+    return path.is_file() and plain(path.read_bytes()) == plain(source.read_bytes())

@@ -172,7 +172,7 @@ def _router_status(target: Path, name: str, expected: str) -> dict[str, str]:
 
 
 def _hash_now(path: Path, recorded: str | None = None) -> str | None:
-    """The file's hash, which is still the recorded one if it has only gained a BOM or CRLF."""
+    """The file's hash, which is still the recorded one if it has only been saved differently."""
     if not path.is_file():
         return None
     data = path.read_bytes()
