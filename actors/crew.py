@@ -98,7 +98,7 @@ class Crew:
 
     def summon(self) -> None:
         """Start a supervisor for each server that has work no one is attending to."""
-        unattended = set()
+        unattended = {entry.message.to.socket for entry in self.outbox.unrecorded() if entry.message.to}
         for socket, pane in self.outbox.unfinished():
             with locks.pane_lock(self.home, socket, pane) as lock:
                 if lock.take():

@@ -46,12 +46,23 @@ class Bridge:
         )
 
     async def handoff(
-        self, to: str, kind: Kind, anchor: Anchor, summary: str | None = None, **options: Unpack[SendOptions]
+        self,
+        to: str,
+        kind: Kind,
+        anchor: Anchor,
+        summary: str | None = None,
+        *,
+        note: str | None = None,
+        note_file: str | Path | None = None,
+        record: bool = False,
+        verify: bool = True,
+        **options: Unpack[SendOptions],
     ) -> Outcome:
-        """Point an agent to a ticket entry."""
-        return await notify.hand_off(
-            self._crew, notify.Handoff(to, kind, anchor, summary=summary), Options(**options)
+        """Point an agent to a ticket entry. With a note, `anchor` names only the ticket."""
+        handoff = notify.Handoff(
+            to, kind, anchor, summary=summary, note=note, note_file=note_file, record=record, verify=verify
         )
+        return await notify.hand_off(self._crew, handoff, Options(**options))
 
 
 @asynccontextmanager

@@ -28,6 +28,7 @@ def test_the_record_and_the_outcome(mozyo, codex):
         "source": "redmine",
         "status": "sent",
         "target": codex.id,
+        "verified": False,
     }
     assert re.sub(r"(Outcome|contract): .+", r"\1:", record).splitlines() == [
         "Delivery result — sent",

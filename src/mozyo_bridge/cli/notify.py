@@ -6,8 +6,10 @@ from typing import Annotated, NamedTuple, get_args
 from cyclopts import Parameter
 
 from mozyo_bridge.cli import sends
+from mozyo_bridge.cli.handoff import NO_TICKET, Ticket
 from mozyo_bridge.cli.sends import Delivery, RecordFormat
 from mozyo_bridge.core.anchor import Anchor, Kind
+from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.message import Outcome, Status
 from mozyo_bridge.handoff.notify import Handoff, hand_off
 
@@ -17,7 +19,7 @@ Type = Annotated[str | None, Parameter(help="The kind of handoff, such as review
 @Parameter(name="*")
 class Flags(NamedTuple):
     issue: Annotated[str, Parameter(help="Redmine issue number.")]
-    journal: Annotated[str, Parameter(help="Redmine journal id.")]
+    journal: Annotated[str | None, Parameter(help="Redmine journal id, unless a note is given.")] = None
     commit: Annotated[str | None, Parameter(help="A commit to name.")] = None
     prompt: Annotated[str | None, Parameter(help="Text to add.", allow_leading_hyphen=True)] = None
     target: Annotated[str | None, Parameter(help="The receiver's pane, if not its window's.")] = None
@@ -25,27 +27,45 @@ class Flags(NamedTuple):
     record_command: Annotated[str | None, Parameter(help="A command to repeat in the record.")] = None
 
 
-async def codex(*, flags: Flags, type: Type = None, delivery: Delivery = Delivery()) -> int:
-    return await _notify("codex", type, flags, delivery)
+async def codex(
+    *, flags: Flags, type: Type = None, ticket: Ticket = NO_TICKET, delivery: Delivery = Delivery()
+) -> int:
+    return await _notify("codex", type, flags, ticket, delivery)
 
 
-async def claude(*, flags: Flags, type: Type = None, delivery: Delivery = Delivery()) -> int:
-    return await _notify("claude", type, flags, delivery)
+async def claude(
+    *, flags: Flags, type: Type = None, ticket: Ticket = NO_TICKET, delivery: Delivery = Delivery()
+) -> int:
+    return await _notify("claude", type, flags, ticket, delivery)
 
 
-async def codex_review(*, flags: Flags, delivery: Delivery = Delivery()) -> int:
-    return await _notify("codex", "review_request", flags, delivery)
+async def codex_review(*, flags: Flags, ticket: Ticket = NO_TICKET, delivery: Delivery = Delivery()) -> int:
+    return await _notify("codex", "review_request", flags, ticket, delivery)
 
 
-async def claude_review_result(*, flags: Flags, delivery: Delivery = Delivery()) -> int:
-    return await _notify("claude", "review_result", flags, delivery)
+async def claude_review_result(
+    *, flags: Flags, ticket: Ticket = NO_TICKET, delivery: Delivery = Delivery()
+) -> int:
+    return await _notify("claude", "review_result", flags, ticket, delivery)
 
 
-async def _notify(to: str, type: str | None, flags: Flags, delivery: Delivery) -> int:
+async def _notify(to: str, type: str | None, flags: Flags, ticket: Ticket, delivery: Delivery) -> int:
     kind = type if type and type in get_args(Kind) else "reply"
     summary = f"legacy --type={type}" if type and (type != kind or kind == "custom") else None
     anchor = Anchor("redmine", flags.issue, flags.journal)
-    handoff = Handoff(to, kind, anchor, flags.target, summary, flags.commit, flags.prompt)
+    handoff = Handoff(
+        to,
+        kind,
+        anchor,
+        flags.target,
+        summary,
+        flags.commit,
+        flags.prompt,
+        record_command=flags.record_command,
+    )
+    handoff = ticket.onto(handoff)
+    if flags.journal is None and not handoff.writes_note:
+        raise MozyoError("give --journal, or write the entry with --note or --note-file")
 
     def show(outcome: Outcome) -> None:
         sends.print_record(outcome, flags.record_format, flags.record_command)

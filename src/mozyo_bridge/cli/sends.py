@@ -45,6 +45,8 @@ async def conclude(send: Callable[[Crew], Awaitable[Outcome]], show: Callable[[O
                 raise
             outcome = crew.rail.interrupted[-1]
         show(outcome)
+    if outcome.recorded is False and outcome.status is not Status.DEFERRED:
+        front.warn("the delivery record is not in the ticket yet; `mozyo doctor` checks the tracker")
     if outcome.status in _EXIT:
         print(f"error: {outcome.reason}: {one_line(outcome.next_action)}", file=sys.stderr)
     return exit_code(outcome)

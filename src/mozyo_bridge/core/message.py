@@ -39,6 +39,7 @@ class Reason(StrEnum):
     TARGET_NOT_AGENT = "target_not_agent"
     INVALID_ARGS = "invalid_args"
     INVALID_ANCHOR = "invalid_anchor"
+    TRACKER_UNAVAILABLE = "tracker_unavailable"
     INTERRUPTED = "interrupted"
     CANCELLED = "cancelled"
     EXPIRED = "expired"
@@ -75,6 +76,7 @@ _EXPLAINED = {
     ),
     Reason.INVALID_ARGS: ("the arguments do not fit together", _FIX),
     Reason.INVALID_ANCHOR: ("the anchor is not valid", _FIX),
+    Reason.TRACKER_UNAVAILABLE: ("the tracker cannot be asked", "Send again, or add --no-verify."),
     Reason.INTERRUPTED: ("the sender was interrupted", "Send again."),
     Reason.CANCELLED: ("it was withdrawn with `mozyo outbox cancel`", "Send again if it is still wanted."),
     Reason.EXPIRED: ("it was held for a day", "Look at the receiver's pane, then send again."),
@@ -104,6 +106,17 @@ class Label(Struct, frozen=True, omit_defaults=True):
     source: str | None = None
     anchor: Anchor | None = None
     marker: str | None = None
+    verified: bool | None = None
+    noted: bool = False
+    """The anchor's entry was written for this message."""
+
+
+class Receipt(Struct, frozen=True):
+    """A wish to have the delivery record posted to the ticket. It holds no address and no token."""
+
+    site: str
+    folder: str
+    command: str | None = None
 
 
 class Address(Struct, frozen=True):
@@ -134,6 +147,7 @@ class Message(Struct, frozen=True):
     text: str = ""
     agent: str | None = None
     """The profile of the agent that was meant."""
+    receipt: Receipt | None = None
 
 
 class Outcome(Struct, frozen=True, omit_defaults=True):
@@ -152,6 +166,10 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     timings_ms: dict[str, float]
     duplicate: bool = False
     """True when `key` matched an earlier message, whose outcome this is."""
+    verified: bool | None = None
+    """For a handoff: whether the tracker confirmed the anchor."""
+    recorded: bool | None = None
+    """With `record`: whether the delivery record is in the ticket yet."""
 
 
 def new_id() -> str:
@@ -181,6 +199,8 @@ def conclude(
             cause, remedy = _EXPLAINED[reason]
             account = f"{detail}." if detail else f"{cause}. {remedy.format(id=message.id)}"
             owner, action = "sender", f"Not sent: {account}"
+            if label.noted and label.anchor:
+                action += f" The note is saved: resend with {label.anchor.flags} in place of it."
     typed = status not in (Status.BLOCKED, Status.DEFERRED) or reason is Reason.MARKER_TIMEOUT
     return Outcome(
         id=message.id,
@@ -196,4 +216,6 @@ def conclude(
         next_action=action,
         next_action_owner=owner,
         timings_ms=timings,
+        verified=label.verified,
+        recorded=False if message.receipt else None,
     )

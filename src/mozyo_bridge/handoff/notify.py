@@ -1,17 +1,22 @@
-"""Handoffs: notifications that point an agent to a ticket entry."""
+"""Handoffs: notifications that point an agent to a ticket entry.
+
+Every check that needs no tracker comes first, so that a refused or repeated call posts nothing.
+"""
 
 from functools import partial
+from pathlib import Path
 
 from msgspec import Struct, structs
 
 from mozyo_bridge.actors.crew import Crew
 from mozyo_bridge.core.anchor import Anchor
 from mozyo_bridge.core.errors import MozyoError, NoServer
-from mozyo_bridge.core.message import Label, Options, Outcome, Reason
+from mozyo_bridge.core.message import Address, Label, Message, Options, Outcome, Reason
 from mozyo_bridge.core.pane import PAIR, Pane, Roster
 from mozyo_bridge.core.screen import Look
 from mozyo_bridge.core.text import check_size, fold, one_line
 from mozyo_bridge.handoff import sending
+from mozyo_bridge.host import trackers
 
 
 class Handoff(Struct, frozen=True):
@@ -22,40 +27,66 @@ class Handoff(Struct, frozen=True):
     summary: str | None = None
     commit: str | None = None
     prompt: str | None = None
+    note: str | None = None
+    note_file: str | Path | None = None
+    record: bool = False
+    record_command: str | None = None
+    verify: bool = True
+
+    @property
+    def writes_note(self) -> bool:
+        return self.note is not None or self.note_file is not None
+
+    def pointing(self, message: Message, anchor: Anchor, *, verified: bool = False) -> Message:
+        """The message with its marker and its text."""
+        check_size(self.summary or "")
+        how = f"with `mozyo ticket show {anchor.flags}`" if verified and not anchor.anchor_url else None
+        parts = [
+            one_line(self.summary or "").strip() or f"{self.kind.replace('_', ' ')} for {self.to}.",
+            f"Anchor: {anchor.pointer}. Read it {how or 'in the ticket system'} before you do anything.",
+            self.commit and f"commit={one_line(self.commit).strip()}",
+            self.prompt,
+        ]
+        marker = one_line(anchor.marker(self.kind, self.to))
+        label = Label(self.to, self.kind, anchor.source, anchor, marker, verified, self.writes_note)
+        text = sending.compose(label, message.options, text=" ".join(filter(None, parts))).text
+        return structs.replace(message, label=label, text=text)
 
 
 async def hand_off(crew: Crew, handoff: Handoff, options: Options) -> Outcome:
-    handoff = structs.replace(
-        handoff, to=fold(handoff.to) if fold(handoff.to) in PAIR else handoff.to.strip()
-    )
-    label = Label(handoff.to, handoff.kind, handoff.anchor.source)
+    to = fold(handoff.to) if fold(handoff.to) in PAIR else handoff.to.strip()
+    target = handoff.target or to
+    message = sending.compose(Label(to, handoff.kind, handoff.anchor.source, verified=False), options)
     if options.mode == "queue-enter" and options.force:
         detail = "--force cannot be used with --mode queue-enter; drop one of them"
-        return crew.rail.refuse(sending.compose(label, options), Reason.INVALID_ARGS, detail)
+        return crew.rail.refuse(message, Reason.INVALID_ARGS, detail)
     try:
-        anchor = handoff.anchor.checked()
+        anchor = handoff.anchor.checked(unwritten=handoff.writes_note)
     except MozyoError as error:
-        return crew.rail.refuse(sending.compose(label, options), Reason.INVALID_ANCHOR, str(error))
-    label = structs.replace(label, anchor=anchor, marker=one_line(anchor.marker(handoff.kind, handoff.to)))
+        return crew.rail.refuse(message, Reason.INVALID_ANCHOR, str(error))
+    handoff = structs.replace(handoff, to=to, anchor=anchor)
+    pointing = handoff.pointing(message, anchor)  # Oversized text is refused here, before any note.
+    if not handoff.writes_note:
+        message = pointing
     try:
-        roster = await crew.roster(handoff.target or handoff.to)
+        roster = await crew.roster(target)
     except NoServer as error:
-        return crew.rail.refuse(sending.compose(label, options), Reason.TARGET_UNAVAILABLE, str(error))
-    message = sending.compose(label, options, roster.caller, _body(handoff, anchor))
+        return crew.rail.refuse(message, Reason.TARGET_UNAVAILABLE, str(error))
+    message = structs.replace(message, sender=Address.of(roster.caller) if roster.caller else None)
     preflight = partial(_preflight, handoff, options, roster)
-    return await sending.dispatch(crew, roster, message, handoff.target or handoff.to, preflight)
+    if not _needs_tracker(handoff):
+        return await sending.dispatch(crew, roster, message, target, preflight)
+
+    from mozyo_bridge.handoff import gate
+
+    addressed = await sending.address(crew, roster, message, target, preflight)
+    return addressed if isinstance(addressed, Outcome) else await gate.send(crew, handoff, addressed[0])
 
 
-def _body(handoff: Handoff, anchor: Anchor) -> str:
-    check_size(handoff.summary or "")
-    intent = one_line(handoff.summary or "").strip() or f"{handoff.kind.replace('_', ' ')} for {handoff.to}."
-    parts = [
-        intent,
-        f"Anchor: {anchor.pointer}. Read it in the ticket system before you do anything.",
-        handoff.commit and f"commit={one_line(handoff.commit).strip()}",
-        handoff.prompt,
-    ]
-    return " ".join(filter(None, parts))
+def _needs_tracker(handoff: Handoff) -> bool:
+    return (
+        handoff.writes_note or handoff.record or (handoff.verify and trackers.is_set(handoff.anchor.source))
+    )
 
 
 def _preflight(

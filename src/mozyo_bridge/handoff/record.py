@@ -38,6 +38,8 @@ def render(outcome: Outcome, command: str | None = None) -> str:
         f"- Outcome: {_ACCOUNTS[outcome.status].format(id=outcome.id, cause=explain(outcome.reason))}",
         f"- Next action owner: `{outcome.next_action_owner}` — {one_line(outcome.next_action)}",
     ]
+    if outcome.verified:
+        lines.append("- Verified: The tracker confirmed the anchor.")
     if outcome.duplicate:
         lines.append(f"- Repeat: Nothing new was sent. This is the outcome of message {outcome.id}.")
     if command:

@@ -38,6 +38,16 @@ def compose(label: Label, options: Options, caller: Pane | None = None, text: st
 async def dispatch(
     crew: Crew, roster: Roster, message: Message, target: str, preflight: Preflight | None = None
 ) -> Outcome:
+    addressed = await address(crew, roster, message, target, preflight)
+    if isinstance(addressed, Outcome):
+        return addressed
+    return await follow(crew, await crew.rail.send(*addressed), message.options)
+
+
+async def address(
+    crew: Crew, roster: Roster, message: Message, target: str, preflight: Preflight | None = None
+) -> tuple[Message, Look] | Outcome:
+    """The message with its receiver, and how that looks now; or the refusal."""
     try:
         pane = await crew.find(roster, target)
     except NoTarget as error:
@@ -49,10 +59,14 @@ async def dispatch(
         return crew.rail.refuse(message, *refusal)
     if absent := delivery.absence(look, to):
         return crew.rail.refuse(message, absent, screen=look.screen)
-    outcome = await crew.rail.send(message, look)
+    return message, look
+
+
+async def follow(crew: Crew, outcome: Outcome, options: Options) -> Outcome:
+    """Leave a held message to the supervisor, and wait for its end if that was asked."""
     if outcome.status is not Status.SENT:
         crew.summon()
-    while message.options.wait and outcome.status is Status.DEFERRED:
+    while options.wait and outcome.status is Status.DEFERRED:
         try:
             await trio.sleep(0.2)
         except trio.Cancelled:

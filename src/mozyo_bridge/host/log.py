@@ -12,6 +12,7 @@ import msgspec
 import trio
 
 from mozyo_bridge.core.anchor import Anchor
+from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.message import Message, Outcome, Reason, Status
 from mozyo_bridge.host.locks import Lock
 from mozyo_bridge.host.paths import Home
@@ -61,7 +62,7 @@ class Log:
                 anchor=outcome.anchor,
                 next_action=outcome.next_action,
                 timings_ms=outcome.timings_ms,
-                screen=screen.rstrip()[-_SCREEN_CHARS:] if screen and stopped else None,
+                screen=_storable(screen) if screen and stopped else None,
             )
         )
 
@@ -100,6 +101,15 @@ class Log:
             for event in self.events():
                 yield event
             await trio.sleep(0.2)
+
+
+def _storable(screen: str) -> str:
+    from mozyo_bridge.host import config  # A send that goes well has no need of it.
+
+    try:
+        return config.redact(screen).rstrip()[-_SCREEN_CHARS:]
+    except MozyoError as error:
+        return f"(not stored, since the tokens to hide are unknown: {error})"
 
 
 def load_structlog() -> ModuleType:

@@ -1,7 +1,8 @@
 """The outbox: every message from before its first look until a week after its end.
 
 A *trace* records an attempt before its first byte is written, and stays until the pane is known to
-be free of its text. It is how one process cleans up after another.
+be free of its text. It is how one process cleans up after another. A row of *records* says that a
+message's delivery record has yet to be posted to its ticket.
 """
 
 import time
@@ -45,15 +46,22 @@ class Outbox:
 
     def add(self, message: Message, to: Address) -> Entry | None:
         """Store the message, or return the earlier one with its key that is not known to have failed."""
-        key = message.options.key and f"{to.server} {to.pane} {message.options.key}"
         with self._store.transaction():
-            for earlier in self._entries("key = ?", key) if key else []:
-                if earlier.outcome is None or earlier.outcome.status is not Status.BLOCKED:
-                    return earlier
+            if earlier := self.earlier(message, to):
+                return earlier
             self._store.run(
                 "INSERT INTO messages (id, socket, pane, key, message) VALUES (?, ?, ?, ?, ?)",
-                *(message.id, to.socket, to.pane, key or None, json.encode(message)),
+                *(message.id, to.socket, to.pane, _key(message, to), json.encode(message)),
             )
+            if message.receipt:
+                self._store.run("INSERT INTO records (id) VALUES (?)", message.id)
+        return None
+
+    def earlier(self, message: Message, to: Address) -> Entry | None:
+        key = _key(message, to)
+        for entry in self._entries("key = ?", key) if key else []:
+            if entry.outcome is None or entry.outcome.status is not Status.BLOCKED:
+                return entry
         return None
 
     def get(self, message_id: str) -> Entry | None:
@@ -98,6 +106,29 @@ class Outbox:
             time.time() - _WATCH_TRACES,
         )
 
+    def unrecorded(self) -> list[Entry]:
+        """The ended messages whose delivery record is owed."""
+        return self._entries("+ended IS NOT NULL AND id IN (SELECT id FROM records)")
+
+    def claim_record(self, message_id: str, seconds: float) -> int:
+        """The number of this claim, or 0 if the record is another's or no longer owed."""
+        now = time.time()
+        with self._store.transaction():
+            free = self._store.run(
+                "SELECT claims + 1 FROM records WHERE id = ? AND claimed_until <= ?", message_id, now
+            )
+            claims: int = free[0][0] if free else 0
+            if claims:
+                self._store.run("REPLACE INTO records VALUES (?, ?, ?)", message_id, claims, now + seconds)
+        return claims
+
+    def close_record(self, message_id: str, *, posted: bool) -> None:
+        with self._store.transaction():
+            self._store.run("DELETE FROM records WHERE id = ?", message_id)
+            if (entry := self.get(message_id)) and entry.outcome:
+                outcome = json.encode(structs.replace(entry.outcome, recorded=posted))
+                self._store.run("UPDATE messages SET outcome = ? WHERE id = ?", outcome, message_id)
+
     def traces(self, socket: str, pane: str) -> list[Trace]:
         """Newest first."""
         rows = self._store.run(
@@ -127,3 +158,7 @@ class Outbox:
             )
             for message, outcome, alerted, ended in rows
         ]
+
+
+def _key(message: Message, to: Address) -> str | None:
+    return f"{to.server} {to.pane} {message.options.key}" if message.options.key else None

@@ -23,6 +23,10 @@ _MIGRATIONS = [
         token TEXT PRIMARY KEY, socket TEXT NOT NULL, pane TEXT NOT NULL, made REAL NOT NULL,
         trace BLOB NOT NULL
     );
+    CREATE TABLE records (
+        id TEXT PRIMARY KEY, claims INTEGER NOT NULL DEFAULT 0, claimed_until REAL NOT NULL DEFAULT 0
+    );
+    CREATE TABLE notes (digest TEXT PRIMARY KEY, reference TEXT NOT NULL, made REAL NOT NULL);
     CREATE TABLE reads (reader TEXT, pane TEXT, made REAL NOT NULL, PRIMARY KEY (reader, pane));
     CREATE TABLE trusted (path TEXT, digest TEXT, PRIMARY KEY (path, digest));
     """,

@@ -51,6 +51,14 @@ def configured(source: Source, folder: str | None = None) -> "Tracker | None":
     return None
 
 
+def is_set(source: Source) -> bool:
+    """Whether there is anything to ask. Settings that cannot be read count: they may name a tracker."""
+    try:
+        return shutil.which("gh") is not None if source == "github" else _is_wanted(source)
+    except MozyoError:
+        return True
+
+
 def required(source: Source, folder: str | None = None) -> "Tracker":
     if tracker := configured(source, folder):
         return tracker
