@@ -24,7 +24,6 @@ class Sweeper:
     async def sweep(self, look: Look) -> Look:
         """Remove what shows of the trace's attempt, and forget the trace once it is seen to be gone."""
         trace = self._trace
-        touched = False
         if self._keys(look):
             look = await self._wait_still(look)
         for _ in range(_MAX_WRITES):
@@ -34,13 +33,20 @@ class Sweeper:
             if not keys or not look.pane or look.pane.stamp == stamp:
                 break
             with trio.CancelScope(shield=True):
-                touched |= await self._tmux.write(look.pane, keys, stamp=stamp)
+                await self._tmux.write(look.pane, keys, stamp=stamp)
             look = await self._wait_still(look)
         gone = delivery.absence(look, trace.to) or delivery.echoed(look, trace.attempt)
-        self.erased = touched and not gone and not self._keys(look)
-        if self.erased or (gone and trace.withdrawn):
+        self.erased = self._begun(look) and not gone and look.composer is not None and not self._keys(look)
+        if self.erased and look.composer and look.composer.empty:
+            # The agent has taken our latest keys, so every paste before them has landed too.
+            for other in self._outbox.traces(trace.to.socket, trace.to.pane):
+                self._outbox.forget(other)
+        elif self.erased or (gone and trace.withdrawn):
             self._outbox.forget(trace)
         return look
+
+    def _begun(self, look: Look) -> bool:
+        return look.pane is not None and look.pane.stamp.startswith(f"erase{self._trace.attempt.token}")
 
     def _keys(self, look: Look) -> str | None:
         trace = self._trace
@@ -50,7 +56,7 @@ class Sweeper:
             return None
         from mozyo_bridge.core import erase  # Its Unicode tables take longer to load than a send takes.
 
-        begun = look.pane.stamp.startswith(f"erase{trace.attempt.token}")
+        begun = self._begun(look)
         return erase.next_keys(
             look.composer, trace.attempt, look.pane.width, look.profile.input.kill, begun=begun
         )

@@ -128,7 +128,9 @@ class Scene:
 
     def processes(self):
         root = psutil.Process(int(self.pane.format("#{pane_pid}")))
-        return [p for p in (root, *root.children(recursive=True)) if p.name() not in ("sh", "bash")]
+        names = {p: p.info["name"] for p in psutil.process_iter(["name"])}
+        family = (root, *root.children(recursive=True))
+        return [p for p in family if re.match("claude|codex|node|python", names.get(p) or "")]
 
     def paused(self, call, when, *args):
         """Start a send that stops "before" or "after" its `call`-th write to a pane, until released."""

@@ -15,6 +15,13 @@ from mozyo_bridge.core.errors import MozyoError
 _COMMANDS = {
     "Get started": {
         "demo": ("start:demo", "Show a delivery between two practice agents. Needs only tmux."),
+        "setup": ("setup:setup", "Install the rules, the skills and the agents' permissions."),
+        "doctor": ("doctor:doctor", "Check the whole set-up, and say how to mend it."),
+        "rules install": ("rules:install", "Install the workflow rules."),
+        "rules status": ("rules:status", "Compare the installed rules with the packaged ones."),
+        "scaffold rules": ("scaffold:rules", "Point a project's agents to a preset's rules."),
+        "scaffold status": ("scaffold:status", "Check a project's scaffold for drift."),
+        "completion": ("setup:completion", "Print a shell's completion script."),
         "trust": ("start:trust_files", "Trust this repository's files that run programs."),
         "init": ("panes:init", "Name a window after the agent that you started in it."),
         "tmux-ui-config": ("start:tmux_ui_config", "Load the project's tmux config."),
@@ -39,6 +46,7 @@ _COMMANDS = {
         "status": ("status:status", "Show the session's agents, their states and held messages."),
         "outbox": ("outbox:outbox", "List held messages, or cancel one."),
         "log": ("log:log", "Review the outcomes of sends."),
+        "ticket show": ("ticket:show", "Print the ticket entry that an anchor points to."),
         "list": ("panes:list_panes", "List every pane of the tmux server."),
     },
     "Work a pane by hand": {
@@ -50,7 +58,12 @@ _COMMANDS = {
     },
     "": {"supervise": ("outbox:supervise", "")},
 }
-_FAMILIES = {"handoff": "Send or answer a notification that points to a ticket entry."}
+_FAMILIES = {
+    "handoff": "Send or answer a notification that points to a ticket entry.",
+    "rules": "Install or check the workflow rules.",
+    "scaffold": "Write or check a project's AGENTS.md and CLAUDE.md.",
+    "ticket": "Read the tracker.",
+}
 _HELP = """Run Claude Code and Codex side by side in tmux, and carry messages between them safely.
 
 With no command, start the pair for this repository and attach to it:

@@ -12,6 +12,7 @@ import msgspec
 import trio
 
 from mozyo_bridge.core.text import one_line
+from mozyo_bridge.host import tmux
 
 
 def run(command: Coroutine[Any, Any, int | None]) -> int | None:
@@ -20,6 +21,10 @@ def run(command: Coroutine[Any, Any, int | None]) -> int | None:
     gc.enable()
     try:
         return trio.run(_until_signal, command)
+    except PermissionError as error:
+        # Errors of the command itself come in a group. This is the event loop, denied its own socket.
+        command.close()
+        raise tmux.failure(str(error)) from None
     except BaseExceptionGroup as group:
         raise group.exceptions[0] from group.exceptions[0].__cause__
 

@@ -9,7 +9,8 @@ from mozyo_bridge.actors.crew import open_crew
 from mozyo_bridge.actors.doctor import Section
 from mozyo_bridge.cli import front, outbox
 from mozyo_bridge.core.pane import PAIR
-from mozyo_bridge.handoff.status import SessionStatus, check_tmux, survey
+from mozyo_bridge.handoff.health import check_tmux
+from mozyo_bridge.handoff.status import SessionStatus, survey
 from mozyo_bridge.host import paths
 
 

@@ -51,7 +51,9 @@ async def _tour(crew: Crew, folder: Path, say: Say) -> None:
 
     async def notify(journal: str, expected: Status) -> Outcome:
         outcome = await hand_off(
-            crew, Handoff("codex", "review_request", Anchor("redmine", "9020", journal)), Options()
+            crew,
+            Handoff("codex", "review_request", Anchor("redmine", "9020", journal), verify=False),
+            Options(),
         )
         say(f"   $ mozyo notify-codex-review --issue 9020 --journal {journal}")
         say(f"   {outcome.status} ({outcome.reason})")

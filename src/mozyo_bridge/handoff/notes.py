@@ -35,7 +35,7 @@ def _read(file: str | Path) -> str:
     """Agents call this outside their sandbox and unasked, so it must not publish any file they name."""
     path, root = paths.absolute(file), paths.repo_root()
     folders = [Path(tempfile.gettempdir()), Path("/tmp")]
-    if any((root / sign).exists() for sign in paths._ROOT_SIGNS):
+    if any((root / sign).exists() for sign in paths.ROOT_SIGNS):
         folders.append(root)
     home = paths.absolute("~")
     if path.is_relative_to(home):  # A home that is itself a repository is no project.

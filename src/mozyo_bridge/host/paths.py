@@ -8,7 +8,7 @@ from mozyo_bridge.core.errors import MozyoError
 
 PACKAGE = Path(__file__).parent.parent
 PRESETS = PACKAGE / "presets"
-_ROOT_SIGNS = (".git", ".tmux.conf", "pyproject.toml")
+ROOT_SIGNS = (".git", ".tmux.conf", "pyproject.toml")
 
 
 class Home:
@@ -39,7 +39,9 @@ def absolute(path: str | Path) -> Path:
 
 
 def config_dir() -> Path:
-    return absolute(os.environ.get("XDG_CONFIG_HOME") or "~/.config") / "mozyo-bridge"
+    # A relative value would point into whichever repository we are in.
+    given = os.environ.get("XDG_CONFIG_HOME", "")
+    return absolute(given if given.startswith(("/", "~")) else "~/.config") / "mozyo-bridge"
 
 
 def repo_root(given: str | Path | None = None) -> Path:
@@ -49,7 +51,7 @@ def repo_root(given: str | Path | None = None) -> Path:
         return root
     here = Path.cwd()
     folders = (here, *here.parents)
-    return next((root for root in folders if any((root / sign).exists() for sign in _ROOT_SIGNS)), here)
+    return next((root for root in folders if any((root / sign).exists() for sign in ROOT_SIGNS)), here)
 
 
 def inside(root: Path, *parts: str) -> Path:

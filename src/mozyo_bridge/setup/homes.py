@@ -1,0 +1,51 @@
+"""Where each agent keeps its skills and settings."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from mozyo_bridge.host import paths
+
+Scope = Literal["global", "project"]
+
+
+class Places(Struct, frozen=True):
+    claude_skills: Path
+    claude_settings: Path
+    codex_skills: Path
+    codex_rules: Path
+
+
+def claude_home() -> Path:
+    env = os.environ
+    return paths.absolute(env.get("MOZYO_BRIDGE_CLAUDE_HOME") or env.get("CLAUDE_CONFIG_DIR") or "~/.claude")
+
+
+def codex_home() -> Path:
+    return paths.absolute(os.environ.get("CODEX_HOME") or "~/.codex")
+
+
+def claude_project(project: Path) -> Path:
+    return paths.absolute(os.environ.get("MOZYO_BRIDGE_CLAUDE_PROJECT_DIR") or project)
+
+
+def places(scope: Scope, project: Path) -> Places:
+    if scope == "global":
+        claude, codex = claude_home(), codex_home()
+        return Places(
+            claude / "skills", claude / "settings.json", codex / "skills", codex / "rules/mozyo.rules"
+        )
+    claude = claude_project(project) / ".claude"
+    codex_skills, codex_rules = project / ".agents/skills", project / ".codex/rules/mozyo.rules"
+    return Places(claude / "skills", claude / "settings.local.json", codex_skills, codex_rules)
+
+
+def plugin_root() -> Path:
+    return claude_home() / "plugins/cache/mozyo-bridge/mozyo-bridge-agent"
+
+
+def plugin_skills(name: str) -> list[Path]:
+    """The `SKILL.md` of each installed version of our Claude Code plugin."""
+    return sorted(plugin_root().glob(f"*/skills/{name}/SKILL.md"))

@@ -1,0 +1,66 @@
+import json
+
+import pytest
+from commands.checks import output, refusal
+
+SETTINGS = json.dumps({"model": "opus", "permissions": {"allow": ["Bash(ls:*)"]}}, indent=4) + "\n"
+
+
+def tree(folder):
+    return {
+        path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and ".git" not in path.parts
+    }
+
+
+def test_setup_is_previewed_repeated_and_undone_without_touching_the_users_settings(world):
+    settings = world.home / ".claude/settings.json"
+    settings.parent.mkdir()
+    settings.write_text(SETTINGS)
+    before = tree(world.home)
+
+    assert f"would write: {settings}" in world.mozyo("setup", "--dry-run").stdout
+    assert tree(world.home) == before
+    output(world.mozyo("setup"))
+    now = json.loads(settings.read_text())
+    assert now["model"] == "opus"
+    assert {"Bash(ls:*)", "Bash(mozyo notify-codex-review:*)"} <= set(now["permissions"]["allow"])
+    assert world.mozyo("setup").stdout == "setup: already up to date\n"
+    output(world.mozyo("setup", "--undo"))
+    assert tree(world.home) == before
+
+
+def test_an_edited_skill_is_backed_up(world):
+    output(world.mozyo("setup", env={"CODEX_HOME": world.root / "codex"}))
+    skill = world.root / "codex/skills/mozyo-bridge-agent/SKILL.md"
+    skill.write_text("my edit")
+    assert "backed up" in world.mozyo("setup", env={"CODEX_HOME": world.root / "codex"}).stdout
+    assert [path.read_text() for path in skill.parent.glob("SKILL.md.bak.*")] == ["my edit"]
+
+
+@pytest.mark.parametrize("text", ['{"permissions": ', '{"permissions": {"allow": "x"}}', "[]"])
+def test_a_mistake_in_the_settings_changes_nothing(world, text):
+    (world.home / ".claude").mkdir()
+    (world.home / ".claude/settings.json").write_text(text)
+    before = tree(world.home)
+    assert "settings.json" in refusal(world.mozyo("setup"))
+    assert tree(world.home) == before
+
+
+def test_project_scope_stays_inside_the_project(world):
+    output(world.mozyo("setup", "--scope", "project"))
+    assert not (world.home / ".claude").exists()
+    assert (world.project / ".agents/skills/mozyo-bridge-agent/SKILL.md").is_file()
+    output(world.mozyo("setup", "--scope", "project", "--undo"))
+    assert tree(world.project) == {}
+
+    (world.project / ".claude").rmdir()
+    (world.project / ".claude").symlink_to(world.home)
+    assert "leads outside" in refusal(world.mozyo("setup", "--scope", "project"))
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
+def test_completion_is_a_script_that_knows_the_flags(world, shell):
+    script = world.mozyo("completion", shell).stdout
+    assert "notify-codex-review" in script
+    assert "--journal" in script
+    assert world.run("bash", "-n", input=script).returncode == 0 or shell == "zsh"
