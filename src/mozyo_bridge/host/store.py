@@ -2,12 +2,12 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from mozyo_bridge.core.errors import MozyoError
-from mozyo_bridge.host.locks import Lock
 from mozyo_bridge.host.paths import Home
 
 # Script N takes the schema from version N to N + 1. A released script never changes.
@@ -29,6 +29,10 @@ _MIGRATIONS = [
     CREATE TABLE notes (digest TEXT PRIMARY KEY, reference TEXT NOT NULL, made REAL NOT NULL);
     CREATE TABLE reads (reader TEXT, pane TEXT, made REAL NOT NULL, PRIMARY KEY (reader, pane));
     CREATE TABLE trusted (path TEXT, digest TEXT, PRIMARY KEY (path, digest));
+    CREATE TABLE jobs (
+        seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, owner TEXT NOT NULL, job BLOB NOT NULL,
+        unwanted INTEGER NOT NULL DEFAULT 0, ended REAL
+    );
     """,
 ]
 
@@ -78,11 +82,28 @@ class Store:
         return db
 
     def _migrate(self, db: sqlite3.Connection) -> None:
-        with Lock(self.home, "schema") as lock:
-            lock.take_blocking()
+        with holding(self.home.state / "schema.lock"):
             version = db.execute("PRAGMA user_version").fetchone()[0]
             if version > len(_MIGRATIONS):
                 raise MozyoError(f"{self.home.database} was written by a newer mozyo; upgrade this one")
             db.execute("PRAGMA journal_mode = WAL")
             for number, script in enumerate(_MIGRATIONS[version:], version + 1):
                 db.executescript(f"BEGIN IMMEDIATE; {script} PRAGMA user_version = {number}; COMMIT;")
+
+
+@contextmanager
+def holding(path: Path) -> Iterator[None]:
+    """Lock an empty database. Like `locks.Lock` it dies with its holder, and it works on Windows too."""
+    with closing(sqlite3.connect(path, timeout=10, isolation_level=None)) as lock:
+        lock.execute("PRAGMA journal_mode = OFF")
+        lock.execute("BEGIN EXCLUSIVE")
+        yield
+
+
+def is_held(path: Path) -> bool:
+    with closing(sqlite3.connect(path, timeout=0)) as lock:
+        try:
+            lock.execute("PRAGMA schema_version")
+        except sqlite3.OperationalError:
+            return True
+    return False

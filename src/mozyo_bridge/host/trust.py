@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mozyo_bridge.host.store import Store
 
-GUARDED = (".tmux.conf",)
+GUARDED = (".tmux.conf", "cli_config.json")
 Ask = Callable[[Path], bool]
 """Asks the person whether to trust a file; False where there is no one to ask."""
 
@@ -16,19 +16,23 @@ def guarded_files(repo: Path) -> list[Path]:
 
 
 def grant(store: Store, path: Path) -> None:
-    store.run("REPLACE INTO trusted VALUES (?, ?)", str(path), _digest(path))
+    store.run("REPLACE INTO trusted VALUES (?, ?)", str(path), _digest(path.read_bytes()))
+
+
+def granted(store: Store, path: Path, content: bytes) -> bool:
+    return bool(store.run("SELECT 1 FROM trusted WHERE path = ? AND digest = ?", str(path), _digest(content)))
 
 
 def allows(store: Store, path: Path, ask: Ask) -> bool:
     # A file directly in the home folder is the user's own, even when that folder counts as the project.
     if path.parent == Path.home().resolve():
         return True
-    if store.run("SELECT 1 FROM trusted WHERE path = ? AND digest = ?", str(path), _digest(path)):
+    if granted(store, path, path.read_bytes()):
         return True
     if agreed := ask(path):
         grant(store, path)
     return agreed
 
 
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

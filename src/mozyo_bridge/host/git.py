@@ -1,0 +1,102 @@
+"""The gateway to git. It only reads, and runs no program that a repository's own settings name."""
+
+import os
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import trio
+
+from mozyo_bridge.core.errors import MozyoError
+
+_SAFE = {
+    "core.fsmonitor": "false",
+    "core.hooksPath": os.devnull,
+    "core.quotePath": "false",
+    "protocol.allow": "never",
+    "safe.bareRepository": "explicit",
+}
+_DIFF = ("diff", "--no-ext-diff", "--no-textconv", "--no-color", "--no-renames", "--ignore-submodules=dirty")
+_TRUNKS = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
+_TIMEOUT = 30
+_MAX_FILES = 200
+
+
+class Diff(NamedTuple):
+    base: str
+    text: str
+    left_out: list[str]
+    """Changed files that did not fit."""
+
+
+class Git:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._settings = folder, dict(_SAFE)
+
+    @classmethod
+    async def open(cls, folder: Path) -> Self:
+        git = cls(folder)
+        # No option turns filters off, so the repository's own are emptied. The user's, as for LFS, stay.
+        fields = await git._list("config", "-z", "--list", "--name-only", "--show-scope")
+        for scope, key in zip(fields[::2], fields[1::2], strict=True):
+            if key.startswith("filter.") and scope in ("local", "worktree"):
+                git._settings[key] = ""
+        return git
+
+    async def run(self, *args: str, ok: Sequence[int] = (0,)) -> str:
+        env = os.environ | {"GIT_OPTIONAL_LOCKS": "0", "GIT_CONFIG_COUNT": str(len(self._settings))}
+        for number, (key, value) in enumerate(self._settings.items()):
+            env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        try:
+            with trio.fail_after(_TIMEOUT):
+                done = await trio.run_process(
+                    ["git", "-C", str(self.folder), *args],
+                    env=env,
+                    stdin=subprocess.DEVNULL,
+                    capture_stdout=True,
+                    capture_stderr=True,
+                    check=False,
+                )
+        except FileNotFoundError:
+            raise MozyoError("git is not installed; install it, or put it on PATH") from None
+        except trio.TooSlowError:
+            raise MozyoError(f"git {args[0]} took more than {_TIMEOUT} s in {self.folder}") from None
+        if done.returncode not in ok:
+            raise MozyoError(f"git {args[0]}: {done.stderr.decode(errors='replace').strip()[:300]}")
+        return done.stdout.decode(errors="surrogateescape")
+
+    async def fork_point(self) -> str:
+        """Where this branch left the default one; failing that HEAD, or before any commit the empty tree."""
+        for trunk in (*_TRUNKS, "HEAD"):
+            if found := await self.run("merge-base", "HEAD", trunk, ok=(0, 1, 128)):
+                return found.strip()
+        return (await self.run("hash-object", "-t", "tree", "--stdin")).strip()
+
+    async def changes(self, limit: int, pathspecs: Sequence[str] = ()) -> Diff:
+        """Commits on this branch, uncommitted changes and new files: whole files, in `limit` characters."""
+        untracked = await self._list("ls-files", "-z", "--others", "--exclude-standard", "--", *pathspecs)
+        base = await self.fork_point()
+        tracked = await self._list(*_DIFF, "--relative", "--name-only", "-z", base, "--", *pathspecs)
+        text, left_out = "", []
+        for number, name in enumerate(tracked + untracked):
+            if number >= _MAX_FILES or name.endswith("/"):  # the latter is a repository inside this one
+                patch = None
+            elif number < len(tracked):
+                patch = await self.run(*_DIFF, "--relative", base, "--", f":(literal){name}")
+            elif (await trio.Path(self.folder / name).lstat()).st_size > 4 * limit:
+                patch = None
+            else:
+                patch = await self.run(*_DIFF, "--no-index", "--", "/dev/null", f"./{name}", ok=(0, 1))
+            if patch is None or len(text) + len(patch) > limit:
+                left_out.append(_printable(name))
+            else:
+                text += patch
+        return Diff(base[:12], _printable(text), left_out)
+
+    async def _list(self, *args: str) -> list[str]:
+        return (await self.run(*args)).split("\0")[:-1]
+
+
+def _printable(text: str) -> str:
+    return text.encode(errors="replace").decode()
