@@ -119,7 +119,8 @@ def _read(project: Project) -> tuple[bytes, dict[str, Any]]:
 
 def _agent(project: Project, ai: str, raw: object) -> Agent:
     entry = files.shaped(raw, _Entry, project.root / CONFIG)
-    command, before = entry.command.strip() or ai, entry.args_before or []
+    command = ai if fold(entry.command) in ("", ai) else entry.command.strip()
+    before = entry.args_before or []
     words = [word.strip() for word in (*before, *(entry.args_after or []))]
     if "\0" in "".join([command, *words]):
         raise refusal("cli_unreadable", path=project.root / CONFIG, cause="NUL")
