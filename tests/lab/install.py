@@ -1,4 +1,4 @@
-"""Install what the lab runs into `.cache/`: `python tests/lab/install.py agents|tmux|peers`."""
+"""Install what the lab runs into `.cache/`: `python tests/lab/install.py agents|tmux|peers|relay`."""
 
 import argparse
 import json
@@ -40,10 +40,19 @@ def tmux():
 
 def peers():
     for name, package in PEERS.items():
-        program = peer_program(name)
-        if not program.exists():
-            _run(sys.executable, "-m", "venv", program.parents[1])
-            _run(program.with_name("pip"), "install", "--quiet", package)
+        _install_peer(name, package)
+    relay()
+
+
+def relay():
+    _install_peer("multiai-relay-mcp", "multiai-relay-mcp==1.1.6", "mcp<2")  # it cannot start on mcp 2
+
+
+def _install_peer(name, *requirements):
+    program = peer_program(name)
+    if not program.exists():
+        _run(sys.executable, "-m", "venv", program.parents[1])
+        _run(program.with_name("pip"), "install", "--quiet", *requirements)
 
 
 def _version(package):
@@ -56,7 +65,7 @@ def _run(*argv):
 
 
 if __name__ == "__main__":
-    installers = {installer.__name__: installer for installer in (agents, tmux, peers)}
+    installers = {installer.__name__: installer for installer in (agents, tmux, peers, relay)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", nargs="+", choices=installers)
     for what in parser.parse_args().what:

@@ -37,7 +37,8 @@ class Owner(NamedTuple):
 
     @property
     def gone(self) -> bool:
-        import psutil  # only a contended lock pays for the import
+        # Only a contended lock pays for this import. (`os.kill(pid, 0)` would kill on Windows.)
+        import psutil  # type: ignore[import-untyped]
 
         age = abs(time.time() - self.since)
         if self.pid is None:

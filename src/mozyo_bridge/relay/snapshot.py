@@ -21,7 +21,7 @@ class Snapshot(NamedTuple):
     data: bytes
     state: State
     notes: memoryview | None = None
-    """The notes within `data`, without their brackets, if they are known to be as we write them."""
+    """The notes as we write them, without the list's brackets, once that has been worked out."""
 
     def draft(self) -> State:
         """A copy to change. The notes themselves are shared: add, drop or replace them, never alter one."""
@@ -56,9 +56,10 @@ def encoded(state: State, before: Snapshot | None) -> Snapshot:
 def _grown(data: bytes, before: Snapshot) -> Snapshot | None:
     """Another process's write, if it left our notes as they were."""
     start = data.find(_OPEN) + len(_OPEN)
-    if not before.notes or start < len(_OPEN) or not data.startswith(before.notes, start):
+    known = before.notes or encoded(before.state, None).notes
+    if not known or start < len(_OPEN) or not data.startswith(known, start):
         return None
-    end = start + len(before.notes)
+    end = start + len(known)
     mark = f"{id(before)} notes"  # stands in for them, and shows that these are the top level's notes
     try:
         raw = decode(data[:start] + encode(mark) + data[end:])
@@ -69,4 +70,4 @@ def _grown(data: bytes, before: Snapshot) -> Snapshot | None:
         return None
     state = repair(raw | {"notes": []})
     state["notes"] = before.state["notes"] + repair_list("notes", added)
-    return Snapshot(data, state, encoded(state, before).notes)
+    return Snapshot(data, state, encoded(state, before._replace(notes=known)).notes)

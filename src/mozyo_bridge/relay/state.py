@@ -69,6 +69,13 @@ def next_id(kind: str, *lists: list[Record]) -> str:
     return f"{kind}-{max((int(match[1]) for match in found if match), default=0) + 1:03}"
 
 
+def find(records: list[Record], wanted: str, unknown_key: str) -> Record:
+    for record in records:
+        if fold(record["id"]) == fold(wanted):
+            return record
+    raise refusal(unknown_key, id=wanted[:40])
+
+
 def issue_text(issue: Record) -> str:
     """The text without the `[P1]` that old files put in front of it."""
     text: str = issue["text"]
@@ -88,6 +95,12 @@ def check_text(name: str, value: str, required: bool = False) -> None:
         raise refusal("text_not_unicode", name=name)
     if required and not value.strip():
         raise refusal("text_empty", name=name)
+
+
+def check_path(name: str, value: str) -> None:
+    check_text(name, value, required=True)
+    if re.search(r"[\n\r\t\0]", value):
+        raise refusal("path_has_control", name=name)
 
 
 def choice(name: str, value: str, allowed: Collection[str]) -> str:
