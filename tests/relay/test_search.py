@@ -4,8 +4,9 @@ import re
 import pytest
 
 from mozyo_bridge.relay.issues import record_issue
+from mozyo_bridge.relay.places import ARCHIVE
 from mozyo_bridge.relay.records import add_note
-from mozyo_bridge.relay.search import ARCHIVE, search
+from mozyo_bridge.relay.search import search
 
 
 @pytest.mark.parametrize(

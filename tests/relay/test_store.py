@@ -92,7 +92,7 @@ def test_a_link_cannot_lead_a_write_out_of_the_project(project, caller, tmp_path
     outside.write_text("{}")
     project.state_path.unlink()
     project.state_path.symlink_to(outside)
-    with pytest.raises(MozyoError, match="leads outside"):
+    with pytest.raises(MozyoError, match="link"):
         add_note(caller, "x")
     assert outside.read_text() == "{}"
 

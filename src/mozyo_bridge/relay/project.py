@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from mozyo_bridge.core.errors import MozyoError
-from mozyo_bridge.host import files, paths
+from mozyo_bridge.host import files
 from mozyo_bridge.relay.lock import Lock, despite_readers
 from mozyo_bridge.relay.snapshot import Snapshot, encoded, parsed
 from mozyo_bridge.relay.state import State, check_text, new_state, now, repair
@@ -102,8 +102,9 @@ class Project:
         after = encoded(state, before)
         if not self._lock.is_ours:
             raise refusal("lock_lost")
-        path = paths.inside(self.root, STATE_FILE) if self.state_path.is_symlink() else self.state_path
-        despite_readers(lambda: files.write_atomic(path, after.data))
+        if self.state_path.is_symlink():  # it could lead to any JSON file, which our lock does not cover
+            raise refusal("state_is_link", path=self.state_path)
+        despite_readers(lambda: files.write_atomic(self.state_path, after.data))
         _sync_folder(self.root)
         _memory(self._real_root).last = after
 

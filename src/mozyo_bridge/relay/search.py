@@ -10,11 +10,10 @@ from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.text import fold
 from mozyo_bridge.relay.caller import Caller
 from mozyo_bridge.relay.pages import clip, page
+from mozyo_bridge.relay.places import ARCHIVE
 from mozyo_bridge.relay.snapshot import parsed
 from mozyo_bridge.relay.state import Record, State, check_text
 from mozyo_bridge.relay.words import say
-
-ARCHIVE = "AI_STATE.archive.json"
 
 _KINDS = {
     "notes": "note",
