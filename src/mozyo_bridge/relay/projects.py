@@ -5,17 +5,18 @@ in. The files in the home folder are shared by every server, so they yield sugge
 """
 
 import json
-import os
 from contextlib import suppress
+from os.path import isdir, isfile  # unlike those of Path, they never raise
 from pathlib import Path
 from typing import Any
 
 from mozyo_bridge.core.errors import MozyoError
-from mozyo_bridge.core.text import one_line
 from mozyo_bridge.host import files, paths
-from mozyo_bridge.relay import sessions
-from mozyo_bridge.relay.project import Project
-from mozyo_bridge.relay.state import check_text, dump, now
+from mozyo_bridge.relay import git, places, sessions, status
+from mozyo_bridge.relay.caller import Caller
+from mozyo_bridge.relay.pages import clip
+from mozyo_bridge.relay.project import STATE_FILE, Project
+from mozyo_bridge.relay.state import dump, now
 from mozyo_bridge.relay.words import refusal, say
 
 MARKER = "~/.multiai_current_project.json"
@@ -29,7 +30,6 @@ class Selection:
 
     def __init__(self) -> None:
         self._default: Path | None = None
-        self._projects: dict[Path, Project] = {}  # each keeps its state in memory between calls
 
     def find(self, project_path: str = "") -> Project | None:
         if project_path.strip():
@@ -38,7 +38,7 @@ class Selection:
             return self._open(str(self._default))
         here = Path.cwd()
         root = next((folder for folder in (here, *here.parents) if Project(folder).exists), None)
-        return self._open(str(root)) if root else None
+        return Project(root) if root else None
 
     def resolve(self, project_path: str = "") -> Project:
         if project := self.find(project_path):
@@ -47,13 +47,10 @@ class Selection:
 
     def switch_project(self, project_path: str, project_name: str = "") -> str:
         """Select a project by its absolute path; call this first. A new project needs project_name."""
-        if not project_path.strip().startswith("~") and not Path(project_path.strip()).is_absolute():
-            raise refusal("path_not_absolute", path=project_path)
-        project = self._open(project_path)
+        project = self._open(str(places.whole_path(project_path)))
         if is_new := not project.exists:
             if not project_name.strip():
                 raise refusal("project_needs_name", path=project.root)
-            check_text("project_name", project_name)
             project.create(project_name.strip())
         # Before it is read: a damaged project must be selectable, to be restored.
         self._default = project.root
@@ -61,11 +58,13 @@ class Selection:
         if is_new:
             sessions.start_log(project, state, state["current_ai"])
         _remember(project.root, state["project_name"])
-        return say(
-            "project_created" if is_new else "project_attached",
-            path=project.root,
-            name=one_line(state["project_name"])[:200],
-        )
+        lines = [say("project_created" if is_new else "project_attached", path=project.root)]
+        lines.append(status.summary(Caller(project)))
+        if state["notes"]:
+            lines.append(say("project_last_note", text=clip(state["notes"][-1]["text"], 80)))
+        if head := git.head(project.root):
+            lines.append(f"Git: {head.branch}")
+        return "\n".join(lines)
 
     def current_project(self, project_path: str = "") -> str:
         """Show which project calls go to."""
@@ -77,21 +76,21 @@ class Selection:
         """List recently used projects."""
         lines = [
             say(
-                "project_listed" if os.path.isdir(entry["path"]) else "project_listed_gone",  # noqa: PTH112
+                "project_listed" if isdir(entry["path"]) else "project_listed_gone",  # noqa: PTH112
                 number=number,
-                name=one_line(str(entry.get("project_name", "")))[:200],
-                path=one_line(entry["path"]),
+                name=clip(str(entry.get("project_name", "")), 200),
+                path=clip(entry["path"], 500),
                 used=entry.get("last_used", ""),
             )
-            for number, entry in enumerate(_entries(REGISTRY), 1)
+            for number, entry in enumerate(_entries(REGISTRY)[:REMEMBERED], 1)
         ]
         return "\n".join(lines) or say("projects_none")
 
     def _open(self, given: str) -> Project:
         with suppress(OSError, ValueError):
             if (root := paths.absolute(given.strip())).is_dir():
-                return self._projects.setdefault(root, Project(root))
-        raise refusal("project_not_folder", path=one_line(given)[:500])
+                return Project(root)
+        raise refusal("project_not_folder", path=clip(given, 500))
 
 
 def unselected() -> str:
@@ -99,9 +98,7 @@ def unselected() -> str:
     candidates = [Path(entry["path"]) for entry in _entries(MARKER) + _entries(REGISTRY)]
     with suppress(OSError):
         candidates += sorted(Path.cwd().iterdir())
-    found = [
-        f"- {root}" for root in dict.fromkeys(candidates) if os.access(Project(root).state_path, os.R_OK)
-    ]
+    found = [f"- {root}" for root in dict.fromkeys(candidates) if isfile(root / STATE_FILE)]  # noqa: PTH113
     hints = [say("project_candidates"), *found[:SUGGESTED]] if found else []
     return "\n".join([say("project_unselected"), *hints])
 
