@@ -30,13 +30,11 @@ class Snapshot(NamedTuple):
 
 
 def parsed(data: bytes, before: Snapshot | None) -> Snapshot:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise refusal("state_utf16")
     try:
-        grown = before and _grown(data, before)
-        return grown or Snapshot(data, repair(decode(data.removeprefix(codecs.BOM_UTF8))))
+        return (before and _grown(data, before)) or Snapshot(data, repair(decode(data.decode("utf-8-sig"))))
     except UnicodeDecodeError:
-        raise refusal("state_not_utf8") from None
+        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        raise refusal("state_utf16" if wide else "state_not_utf8") from None
     except (msgspec.DecodeError, RecursionError) as error:
         raise (refusal("state_not_json", detail=error) if data.strip() else refusal("state_empty")) from None
 
