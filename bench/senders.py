@@ -15,6 +15,7 @@ from bench import message
 from lab import wait_until
 from lab.agents import ARGUMENTS
 from lab.install import peer_program
+from lab.mcp_client import Client
 from lab.world import PYTHON_BIN
 
 
@@ -43,6 +44,10 @@ class Pair:
         argv = [sys.executable, "-P", Path(__file__).with_name("warm.py"), self.world.socket]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         return subprocess.Popen(argv, cwd=self.world.project, env=self.env, **pipes)
+
+    @functools.cached_property
+    def mcp(self):
+        return Client(self.world, "mozyo", "mcp", "--toolsets", "panes", env=self.env)
 
 
 def floor(pair, receiver, number):
@@ -78,6 +83,12 @@ def mozyo_warm(pair, receiver, number):
         raise SendFailed("the API's process ended")
     outcome = json.loads(line)
     return outcome["called"], _marker(outcome)
+
+
+def mozyo_mcp(pair, receiver, number):
+    client, called = pair.mcp, time.monotonic()
+    reply = client.call("tmux_send_message", target=receiver, message=message.text(number))
+    return called, _marker(json.loads(reply))
 
 
 def start_under_hcom(world, kind):

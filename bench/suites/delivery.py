@@ -16,9 +16,17 @@ from lab import Say, World
 from lab.world import PYTHON_BIN
 
 AGENTS = ("claude", "codex")
-SENDERS = (senders.floor, senders.sleep_recipe, senders.tmux_cli, senders.mozyo_cold, senders.mozyo_warm)
+SENDERS = (
+    senders.floor,
+    senders.sleep_recipe,
+    senders.tmux_cli,
+    senders.mozyo_cold,
+    senders.mozyo_warm,
+    senders.mozyo_mcp,
+)
 SLOW = (senders.sleep_recipe, senders.tmux_cli, senders.hcom)  # these take part in every fifth round
 LIBRARIES = "import gc, os; gc.disable(); import cyclopts, trio, msgspec; os._exit(0)"
+TARGETS = (("mozyo cold", "sleep recipe", 0.35), ("mozyo warm", "floor", 1.5), ("mozyo mcp", "floor", 1.6))
 FAILURES = (SendFailed, OSError)
 
 # A child's peak memory starts at its parent's, so a process smaller than this one has to be the parent.
@@ -49,7 +57,7 @@ def run(report, quick):
             report.time("Python with cyclopts, trio and msgspec loaded", time.monotonic() - called)
 
         for agent in AGENTS:
-            for ours, theirs, target in (("mozyo cold", "sleep recipe", 0.35), ("mozyo warm", "floor", 1.5)):
+            for ours, theirs, target in TARGETS:
                 report.ratio(f"{agent}: {ours} / {theirs}", f"{agent}: {ours}", f"{agent}: {theirs}", target)
             if (agent, senders.mozyo_cold) in warmed_up:
                 report.figure(f"{agent}: mozyo cold, peak memory in MB", peak_memory(pair, agent), at_most=45)

@@ -5,7 +5,7 @@ import json
 import pytest
 from commands.checks import output
 
-from lab import Shell, World
+from lab import Shell, Tool, World, wait_until
 
 pytestmark = pytest.mark.real
 
@@ -18,6 +18,11 @@ def world(request):
         (profiles / "claude.toml").write_text('command = ["claude", "--permission-mode", "manual"]')
         output(world.mozyo("setup", "--scope", request.param))
         output(world.mozyo("--no-attach"))
+        if request.param == "project":  # Claude Code asks once about a project's MCP servers.
+            claude = world.pane("=project:claude")
+            claude.wait_text("mozyo")
+            claude.wait_still(1)
+            claude.keys("Escape")
         yield world
 
 
@@ -62,3 +67,29 @@ def test_the_permission_reaches_neither_a_shell_nor_another_program(world):
     assert not escaped.exists()
     assert "mozyo" not in shell.screen()
     assert not (world.project / "canary").exists()
+
+
+@pytest.mark.parametrize("world", ["global"], indirect=True)
+def test_each_agent_decides_checkpoints_and_wakes_the_other_through_mcp(world):
+    def tool(name, **arguments):
+        return Tool(f"mcp__mozyo__collab_{name}", arguments)
+
+    def wait_result(agent, text):
+        return wait_until(lambda: [r for r in model.tool_results if r.agent == agent and text in r.text])
+
+    model = world.model
+    start = tool("switch_project", project_path=str(world.project), project_name="lab")
+    model.on("HANDOFF.md", tool("status"))
+    for giver, taker in (("claude", "codex"), ("codex", "claude")):
+        decide = tool("record_decision", title=f"{giver} chose", content=f"the reasons of {giver}")
+        model.on(f"{giver}, hand over", start, decide, tool("checkpoint", message="over to you"))
+        tell(world, giver, f"{giver}, hand over")
+        wait_result(giver, "sent")
+        wait_result(taker, f"the reasons of {giver}")
+    decisions = json.loads((world.project / "AI_STATE.json").read_text())["key_decisions"]
+    assert [decision["ai"] for decision in decisions] == ["claude", "codex"]
+
+    model.on("read the shell", Tool("mcp__mozyo__tmux_pane_tail", {"target": "claude"}))
+    tell(world, "codex", "read the shell")
+    codex = world.pane("=project:codex")
+    codex.wait(lambda: "Action Required" in codex.format("#{pane_title}"))

@@ -1,4 +1,5 @@
 import json
+import tomllib
 
 import pytest
 from commands.checks import output, refusal
@@ -16,6 +17,9 @@ def test_setup_is_previewed_repeated_and_undone_without_touching_the_users_setti
     settings = world.home / ".claude/settings.json"
     settings.parent.mkdir()
     settings.write_text(SETTINGS)
+    config = world.home / ".codex/config.toml"
+    config.parent.mkdir()
+    config.write_text('# mine\nmodel = "x"  # the best\n\n[mcp_servers.other]\ncommand = "other"\n')
     before = tree(world.home)
 
     assert f"would write: {settings}" in world.mozyo("setup", "--dry-run").stdout
@@ -24,6 +28,8 @@ def test_setup_is_previewed_repeated_and_undone_without_touching_the_users_setti
     now = json.loads(settings.read_text())
     assert now["model"] == "opus"
     assert {"Bash(ls:*)", "Bash(mozyo notify-codex-review:*)"} <= set(now["permissions"]["allow"])
+    assert config.read_text().startswith(before[config].decode())
+    assert tomllib.loads(config.read_text())["mcp_servers"]["mozyo"]["args"] == ["mcp", "--confine"]
     assert world.mozyo("setup").stdout == "setup: already up to date\n"
     output(world.mozyo("setup", "--undo"))
     assert tree(world.home) == before

@@ -49,6 +49,16 @@ _COMMANDS = {
         "ticket show": ("ticket:show", "Print the ticket entry that an anchor points to."),
         "list": ("panes:list_panes", "List every pane of the tmux server."),
     },
+    "Shared memory": {
+        "mcp": ("mcp:mcp", "Serve tools to an agent over MCP."),
+        "relay status": ("relay:status", "Show the project's task, notes, decisions and issues."),
+        "relay search": ("relay:search", "Search all records and the archive."),
+        "relay timeline": ("relay:timeline", "List what happened, newest first."),
+        "relay note": ("relay:note", "Add a note."),
+        "relay handoff": ("relay:handoff", "Write HANDOFF.md and wake the receiver."),
+        "relay export": ("relay:export", "Export the project's memory."),
+        "relay import": ("relay:import_", "Check, merge or restore an export."),
+    },
     "Work a pane by hand": {
         "id": ("panes:own_id", "Print this pane's id."),
         "resolve": ("panes:resolve", "Print the pane that a name means."),
@@ -62,6 +72,7 @@ _FAMILIES = {
     "handoff": "Send or answer a notification that points to a ticket entry.",
     "rules": "Install or check the workflow rules.",
     "scaffold": "Write or check a project's AGENTS.md and CLAUDE.md.",
+    "relay": "Read and write the memory that the agents share.",
     "ticket": "Read the tracker.",
 }
 _HELP = """Run Claude Code and Codex side by side in tmux, and carry messages between them safely.

@@ -12,7 +12,7 @@ import msgspec
 import trio
 
 from mozyo_bridge.core.text import one_line
-from mozyo_bridge.host import tmux
+from mozyo_bridge.host import signals, tmux
 
 
 def run(command: Coroutine[Any, Any, int | None]) -> int | None:
@@ -20,29 +20,13 @@ def run(command: Coroutine[Any, Any, int | None]) -> int | None:
     gc.freeze()
     gc.enable()
     try:
-        return trio.run(_until_signal, command)
+        return trio.run(signals.until_signal, command)
     except PermissionError as error:
         # Errors of the command itself come in a group. This is the event loop, denied its own socket.
         command.close()
         raise tmux.failure(str(error)) from None
     except BaseExceptionGroup as group:
         raise group.exceptions[0] from group.exceptions[0].__cause__
-
-
-async def _until_signal(command: Coroutine[Any, Any, int | None]) -> int | None:
-    code: int | None = None
-    with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, signal.SIGHUP) as signals:
-
-        async def wait_signal() -> None:
-            nonlocal code
-            code = 128 + await anext(signals)
-            nursery.cancel_scope.cancel()
-
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(wait_signal)
-            code = await command
-            nursery.cancel_scope.cancel()
-    return code
 
 
 def print_json(value: object, *, pretty: bool = False) -> None:

@@ -48,6 +48,8 @@ class Look(Struct, frozen=True):
     profile: Profile | None = None
     composer: Composer | None = None
     screen: str = ""
+    busy: bool = False
+    """The agent is working, whether or not its composer holds a draft."""
 
 
 def read(pane: Pane, capture: str, profile: Profile, now: datetime) -> Look:
@@ -77,13 +79,14 @@ def read(pane: Pane, capture: str, profile: Profile, now: datetime) -> Look:
             state = rule.state
             break
 
+    busy = state is State.BUSY
     if shell and state is not State.DIALOG:
         state = State.SHELL_MODE
     elif composer and not composer.empty and state in (State.IDLE, State.BUSY, State.RATE_LIMITED):
         state = State.DRAFT
     elif composer is None and state is State.DIALOG:
         composer = _dialog_field(pane, solid, layout)
-    return Look(State.INPUT_OFF if pane.input_off else state, pane, profile, composer, "\n".join(rows))
+    return Look(State.INPUT_OFF if pane.input_off else state, pane, profile, composer, "\n".join(rows), busy)
 
 
 def plain(capture: str) -> str:

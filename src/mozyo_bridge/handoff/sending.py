@@ -85,6 +85,21 @@ async def send(crew: Crew, target: str, text: str, options: Options) -> Outcome:
     return await dispatch(crew, roster, free_form(roster, target, text, options), target)
 
 
+async def wake(crew: Crew, agent: str, text: str) -> Outcome | None:
+    """Send to the other pane of this session that is named after `agent`, or is the only one to run it."""
+    roster = await crew.roster()
+    others = [pane for pane in roster.here if pane.id != crew.caller]
+    looks = await crew.watcher.look_all(others)
+    agents = [(look.pane, look.profile.name) for look in looks if look.pane and look.profile]
+    for found in (
+        [pane for pane, _ in agents if pane.name == agent],
+        [p for p, kind in agents if kind == agent],
+    ):
+        if len(found) == 1:
+            return await dispatch(crew, roster, free_form(roster, agent, text, Options()), found[0].id)
+    return None
+
+
 async def broadcast(
     crew: Crew,
     text: str,

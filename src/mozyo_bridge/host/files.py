@@ -43,7 +43,7 @@ def write_atomic(path: Path, data: bytes) -> None:
     path = Path(os.path.realpath(path))
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-    _create(draft, data, like=path)
+    create(draft, data, like=path)
     try:
         draft.replace(path)
     finally:
@@ -57,11 +57,11 @@ def back_up(path: Path) -> Path:
         stamp = time.strftime("%Y%m%d%H%M%S", time.localtime(next(seconds)))
         copy = path.with_name(f"{path.name}.bak.{stamp}")
         with suppress(FileExistsError):
-            _create(copy, data, like=path)
+            create(copy, data, like=path)
             return copy
 
 
-def _create(path: Path, data: bytes, *, like: Path) -> None:
+def create(path: Path, data: bytes, *, like: Path) -> None:
     """A new file on disk, which is at no moment open to more people than `like` is."""
     mode = like.stat().st_mode & 0o777 if like.exists() else None
     with open(path, "xb", opener=partial(os.open, mode=0o666 if mode is None else mode)) as file:

@@ -64,7 +64,7 @@ def _add_to_archive(project: Project, old: dict[str, list[Any]]) -> None:
         archive[key] += records
     data = dump(archive | {"last_archived": now()})
     if not path.exists():  # It starts as private as the state whose notes it takes.
-        files._create(path, dump({}), like=project.state_path)
+        files.create(path, dump({}), like=project.state_path)
     despite_readers(lambda: files.write_atomic(path, data))
 
 

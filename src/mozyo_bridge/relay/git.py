@@ -22,7 +22,7 @@ def head(root: Path) -> Head | None:
         facts = dict(line.split(" ", 2)[1:] for line in lines if line.startswith("# "))
         dirty, commit = not lines[-1].startswith("# "), facts["branch.oid"]
         return Head(facts["branch.head"] + "*" * dirty, "" if commit == "(initial)" else _title(root, commit))
-    except (OSError, subprocess.SubprocessError):
+    except (OSError, subprocess.SubprocessError, LookupError, ValueError):
         return None
 
 

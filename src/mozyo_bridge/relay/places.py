@@ -44,7 +44,7 @@ def write_stamped(project: Project, prefix: str, data: bytes) -> Path:
     while True:
         path = project.root / f"{stem}{suffix}.json"
         try:
-            files._create(path, data, like=project.state_path)
+            files.create(path, data, like=project.state_path)
         except FileExistsError:
             suffix = f"_{(number := number + 1)}"
         else:

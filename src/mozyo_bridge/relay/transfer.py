@@ -75,7 +75,7 @@ def _write_new(project: Project, path: Path, data: bytes) -> Path:
         paths.inside(project.root, str(path))
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        files._create(path, data, like=project.state_path)
+        files.create(path, data, like=project.state_path)
     except FileExistsError as error:
         raise refusal("export_exists", path=error.filename) from None
     return path

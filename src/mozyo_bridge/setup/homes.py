@@ -16,6 +16,8 @@ class Places(Struct, frozen=True):
     claude_settings: Path
     codex_skills: Path
     codex_rules: Path
+    claude_servers: Path
+    codex_config: Path
 
 
 def claude_home() -> Path:
@@ -33,13 +35,24 @@ def claude_project(project: Path) -> Path:
 
 def places(scope: Scope, project: Path) -> Places:
     if scope == "global":
-        claude, codex = claude_home(), codex_home()
-        return Places(
-            claude / "skills", claude / "settings.json", codex / "skills", codex / "rules/mozyo.rules"
+        claude, codex, settings = claude_home(), codex_home(), "settings.json"
+        servers = paths.absolute(os.environ.get("CLAUDE_CONFIG_DIR") or "~") / ".claude.json"
+        codex_skills = codex / "skills"
+    else:
+        claude, codex, settings = (
+            claude_project(project) / ".claude",
+            project / ".codex",
+            "settings.local.json",
         )
-    claude = claude_project(project) / ".claude"
-    codex_skills, codex_rules = project / ".agents/skills", project / ".codex/rules/mozyo.rules"
-    return Places(claude / "skills", claude / "settings.local.json", codex_skills, codex_rules)
+        servers, codex_skills = claude.with_name(".mcp.json"), project / ".agents/skills"
+    return Places(
+        claude / "skills",
+        claude / settings,
+        codex_skills,
+        codex / "rules/mozyo.rules",
+        servers,
+        codex / "config.toml",
+    )
 
 
 def plugin_root() -> Path:

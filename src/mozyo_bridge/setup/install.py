@@ -6,17 +6,20 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+import tomlkit
 from msgspec import Struct
 
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.host import files, paths
 from mozyo_bridge.host.paths import Home
-from mozyo_bridge.setup import homes, permissions, rules
+from mozyo_bridge.setup import homes, permissions, rules, servers
 
+T = TypeVar("T", bound=dict[str, Any])
 SKILLS = paths.PACKAGE / "skills"
 
 
@@ -37,6 +40,10 @@ def set_up(home: Home, scope: homes.Scope, project: Path, *, undo: bool, dry_run
     changes = [change for path, content in ours.items() for change in _own(path, content, ledger, undo)]
     settings = permissions.revoke_in_claude if undo else permissions.allow_in_claude
     changes += _edit_json(places.claude_settings, settings)
+    # A project's files are shared with other machines, so they name the program without its path.
+    program = None if undo else "mozyo" if scope == "project" else permissions.program_paths("mozyo")[0]
+    changes += _edit_json(places.claude_servers, partial(servers.register_in_claude, program))
+    changes += _edit_toml(places.codex_config, partial(servers.register_in_codex, program))
     for change in changes if scope == "project" else []:
         root = project if change.path.is_relative_to(project) else homes.claude_project(project)
         paths.inside(root, str(change.path))
@@ -76,18 +83,30 @@ def _own(path: Path, content: bytes, ledger: dict[str, Any], undo: bool) -> list
 def _edit_json(path: Path, edit: Callable[[dict[str, Any]], None]) -> list[Change]:
     """The change to a file of the user's, whose other keys, order and indent are kept."""
     before = _read_json(path)
-    after = copy.deepcopy(before)
-    try:
-        edit(after)
-    except (AttributeError, TypeError):
-        raise MozyoError(
-            f"{path} has a setting of the wrong type; correct it, as its agent cannot read it"
-        ) from None
+    after = _edited(copy.deepcopy(before), edit, path)
     if after == before:
         return []
     indent = re.search(r"\n([ \t]+)\S", files.read_text(path)) if before else None
     text = json.dumps(after, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
     return [Change(path, text.encode() if after else None)]
+
+
+def _edit_toml(path: Path, edit: Callable[[dict[str, Any]], None]) -> list[Change]:
+    """As `_edit_json`, and comments are kept too."""
+    before = files.read_toml(path) if path.exists() else {}
+    document = tomlkit.parse(files.read_text(path) if path.exists() else "")
+    if _edited(document, edit, path).unwrap() == before:
+        return []
+    text = tomlkit.dumps(document).strip("\n") + "\n"
+    return [Change(path, text.encode() if text.strip() else None)]
+
+
+def _edited(settings: T, edit: Callable[[dict[str, Any]], None], path: Path) -> T:
+    try:
+        edit(settings)
+    except (AttributeError, TypeError):
+        raise MozyoError(f"{path} has a setting of the wrong type; correct it and run this again") from None
+    return settings
 
 
 def _read_json(path: Path) -> dict[str, Any]:

@@ -26,7 +26,25 @@ COMMANDS = (
     "id",
     "resolve",
 )
-CLAUDE_RULES = [f"Bash({program} {command}:*)" for program in PROGRAMS for command in COMMANDS]
+SERVER = "mozyo"
+# The server is registered with --confine, so that these write only in the agent's own project.
+TOOLS = (
+    *(
+        f"collab_{name}"
+        for name in """
+            switch_project current_project list_projects status summary search timeline list_resolved version
+            set_task complete_task record_file add_note record_decision change_mode add_pending_task
+            close_pending_task record_issue update_issue resolve_issue generate_handoff checkpoint
+            set_handoff_template ai_job_status ai_job_list
+        """.split()  # noqa: SIM905
+    ),
+    *("tmux_list_sessions", "tmux_list_panes", "tmux_pane_is_busy", "tmux_send_message", "tmux_broadcast"),
+    "handoff_send",
+)
+CLAUDE_RULES = [
+    *(f"Bash({program} {command}:*)" for program in PROGRAMS for command in COMMANDS),
+    *(f"mcp__{SERVER}__{tool}" for tool in TOOLS),
+]
 
 
 def program_paths(program: str) -> list[str]:

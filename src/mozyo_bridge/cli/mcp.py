@@ -1,0 +1,17 @@
+"""`mcp`."""
+
+from mozyo_bridge.core.text import fold
+from mozyo_bridge.server.app import TOOLSETS, serve
+
+
+async def mcp(*, toolsets: str = ",".join(TOOLSETS), confine: bool = False) -> None:
+    """Serve tools over MCP, on standard input and output.
+
+    Parameters
+    ----------
+    toolsets
+        Those to offer, separated by commas. Fewer cost the agent less context.
+    confine
+        Write only in the project that the server was started in.
+    """
+    await serve("mozyo", [fold(name) for name in toolsets.split(",") if name.strip()], confine=confine)
