@@ -125,6 +125,8 @@ class Courier:
         if step is Step.TIME_OUT:
             return Verdict(Status.BLOCKED, Reason.MARKER_TIMEOUT, screen)
         reason = delivery.why(self._look, self._to, self._message.agent)
+        if self._to.team and delivery.absence(self._look, self._to, self._message.agent):
+            return Verdict(Status.DEFERRED, Reason.RECOVERING, screen)
         # Once its sender has been told that a message is held, only a lost receiver ends the wait.
         hold = step is Step.HOLD or (self._held and reason is Reason.UNKNOWN_SCREEN)
         return Verdict(Status.DEFERRED if hold else Status.BLOCKED, reason, screen)

@@ -21,6 +21,7 @@ from mozyo_bridge.host.log import Log
 from mozyo_bridge.host.outbox import Outbox
 from mozyo_bridge.host.paths import Home
 from mozyo_bridge.host.store import Store
+from mozyo_bridge.host.teams import Teams
 from mozyo_bridge.host.tmux import Tmux
 
 _SUPERVISOR_START = 0.15
@@ -34,6 +35,7 @@ class Crew:
         self.profiles = profiles.load()
         self.store = Store(home)
         self.outbox = Outbox(self.store)
+        self.teams = Teams(self.store)
         self.log = Log(home)
         self.watcher = PaneWatcher(tmux, self.profiles)
         self.rail = SendRail(tmux, self.watcher, home, self.outbox, self.log)
@@ -92,13 +94,18 @@ class Crew:
         if is_tmux_target(target) and not (roster.caller and windows_named(roster.here, target)):
             return roster.by_id(await self.tmux.locate(target))
         pane = roster.by_name(target)
-        if fold(target) not in PAIR and (await self.watcher.look(pane.id)).profile is None:
+        if (
+            fold(target) not in PAIR
+            and not pane.member
+            and (await self.watcher.look(pane.id)).profile is None
+        ):
             raise NoTarget(f"window {target!r} runs no agent; give its pane id, {pane.id}, if you mean it")
         return pane
 
     def summon(self) -> None:
         """Start a supervisor for each server that has work no one is attending to."""
         unattended = {entry.message.to.socket for entry in self.outbox.unrecorded() if entry.message.to}
+        unattended |= {team.socket for team in self.teams.all() if team.up and not team.lost}
         for socket, pane in self.outbox.unfinished():
             with locks.pane_lock(self.home, socket, pane) as lock:
                 if lock.take():

@@ -164,7 +164,8 @@ class SendRail(Worker):
                 continue
             courier = Courier(self._tmux, self._watcher, self._outbox, entry, to)
             verdict = obstacle or await courier.deliver(look if len(queue) == 1 else None)
-            obstacle = verdict if verdict.status is Status.DEFERRED else None
+            parked = verdict.reason is Reason.RECOVERING
+            obstacle = verdict if verdict.status is Status.DEFERRED and not parked else None
             await self._report(
                 entry, self._settle(entry, verdict, {"queue": round(age * 1000, 1), **courier.timings})
             )

@@ -5,11 +5,12 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TypedDict, Unpack
 
+from mozyo_bridge.actors import sending
 from mozyo_bridge.actors.crew import Crew, open_crew
 from mozyo_bridge.core.anchor import Anchor, Kind
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.message import Mode, Options, Outcome, Reason, Status
-from mozyo_bridge.handoff import notify, sending
+from mozyo_bridge.handoff import notify
 from mozyo_bridge.host import log
 
 __all__ = ["Anchor", "Bridge", "MozyoError", "Outcome", "Reason", "Status", "connect"]

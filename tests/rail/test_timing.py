@@ -8,7 +8,7 @@ from msgspec import structs
 
 from mozyo_bridge.actors.doctor import DEADLINE, Section
 from mozyo_bridge.core.message import Options, Reason, Status
-from mozyo_bridge.handoff import sending
+from mozyo_bridge.actors import sending
 
 NEVER = 1e9
 

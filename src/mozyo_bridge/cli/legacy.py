@@ -6,12 +6,13 @@ from typing import Annotated, NamedTuple
 
 from cyclopts import Parameter
 
+from mozyo_bridge.actors import sending
 from mozyo_bridge.actors.crew import Crew
 from mozyo_bridge.cli import sends
 from mozyo_bridge.cli.sends import Delivery
 from mozyo_bridge.core.errors import NoTarget
 from mozyo_bridge.core.message import Outcome, Status
-from mozyo_bridge.handoff import legacy_queue, sending
+from mozyo_bridge.handoff import legacy_queue
 from mozyo_bridge.host import paths
 
 

@@ -1,4 +1,4 @@
-"""`outbox`, and the supervisor that empties it."""
+"""`outbox`."""
 
 import time
 from typing import Literal
@@ -7,7 +7,7 @@ from mozyo_bridge.actors.crew import open_crew
 from mozyo_bridge.cli import front
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.message import Reason
-from mozyo_bridge.handoff import status, supervisor
+from mozyo_bridge.handoff import status
 
 
 async def outbox(
@@ -58,8 +58,3 @@ def print_held(held: list[status.Held]) -> None:
         for m in held
     ]
     front.print_table("ID TO TARGET FROM REASON AGE TEXT", rows)
-
-
-async def supervise(socket: str, home: str, /) -> None:
-    async with open_crew(socket=socket, home=home, summon=False) as crew:
-        await supervisor.supervise(crew, socket)

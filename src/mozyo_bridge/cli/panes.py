@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+from mozyo_bridge.actors import sending
 from mozyo_bridge.actors.crew import open_crew
 from mozyo_bridge.cli import front, sends
 from mozyo_bridge.cli.sends import Delivery, Text
@@ -14,7 +15,7 @@ from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.message import Outcome
 from mozyo_bridge.core.pane import is_tmux_target
 from mozyo_bridge.core.text import MAX_BYTES
-from mozyo_bridge.handoff import panes, sending
+from mozyo_bridge.handoff import panes
 
 Target = Annotated[
     str, Parameter(help="An agent's window in this session (codex), a pane id (%3) or a place (work:1.0).")

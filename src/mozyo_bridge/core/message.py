@@ -33,6 +33,7 @@ class Reason(StrEnum):
     RATE_LIMITED = "rate_limited"
     INPUT_OFF = "input_off"
     QUEUED = "queued"
+    RECOVERING = "recovering"
     UNKNOWN_SCREEN = "unknown_screen"
     MARKER_TIMEOUT = "marker_timeout"
     TARGET_UNAVAILABLE = "target_unavailable"
@@ -57,6 +58,7 @@ _EXPLAINED = {
     Reason.STARTING: ("the receiver is still starting", _LATER),
     Reason.RATE_LIMITED: ("the receiver has hit its usage limit", _LATER),
     Reason.INPUT_OFF: ("input to the pane is turned off (`select-pane -d`)", _LATER),
+    Reason.RECOVERING: ("the receiver is down, and its team has yet to start it again", _LATER),
     Reason.QUEUED: ("the pane is taken up by other input", _LATER),
     Reason.UNKNOWN_SCREEN: (
         "the receiver's screen is not one that its profile describes",
@@ -128,10 +130,14 @@ class Address(Struct, frozen=True):
     pid: int
     session: str
     name: str
+    team: str = ""
+    """Set for a team's member, whose messages wait if it dies and follow it to its next pane."""
 
     @classmethod
     def of(cls, pane: Pane) -> "Address":
-        return cls(pane.socket, pane.server, pane.id, pane.pid, pane.session, pane.name)
+        return cls(
+            pane.socket, pane.server, pane.id, pane.pid, pane.session, pane.name, pane.member and pane.repo
+        )
 
     def is_at(self, pane: Pane) -> bool:
         return (self.server, self.pane, self.pid) == (pane.server, pane.id, pane.pid)

@@ -33,6 +33,8 @@ class Pane(Struct, frozen=True):
     cursor_visible: bool
     stamp: str
     """Our last decisive write to the pane, recorded by tmux in the same step as the write."""
+    member: str
+    """The name of the team member that it was started for, if any."""
     window_id: str
     window_index: int
     window_name: str
@@ -46,7 +48,7 @@ class Pane(Struct, frozen=True):
 
     @property
     def name(self) -> str:
-        return self.window_name or self.id
+        return self.member or self.window_name or self.id
 
     @property
     def location(self) -> str:
@@ -106,7 +108,12 @@ class Roster(Struct, frozen=True):
 
 
 def windows_named(panes: list[Pane], name: str) -> list[Pane]:
-    """The active pane of each window with this name. An exact name beats a loosely typed one."""
+    """The team member of this name, or else the active pane of each window so named.
+
+    An exact name beats a loosely typed one.
+    """
+    if members := [pane for pane in panes if pane.member and fold(pane.member) == fold(name)]:
+        return members
     active = [pane for pane in panes if pane.active]
     exact = [pane for pane in active if pane.window_name == name]
     return exact or [pane for pane in active if fold(pane.window_name) == fold(name)]

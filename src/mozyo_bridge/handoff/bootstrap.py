@@ -1,9 +1,6 @@
 """Bare `mozyo`: one session per repository, with a window for each agent."""
 
-import os
 import shlex
-import shutil
-import sysconfig
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -13,13 +10,9 @@ from msgspec import Struct
 from mozyo_bridge.actors.crew import Crew
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.pane import PAIR, Pane, Roster, windows_named
-from mozyo_bridge.core.profile import Profile
 from mozyo_bridge.handoff.status import roster_or_empty
 from mozyo_bridge.host import paths, trust
-from mozyo_bridge.host.builder import Builder, Launch
-
-# A running tmux server would give the agents its own, older values of these.
-_HANDED_ON = ("MOZYO_BRIDGE_HOME", "XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR")
+from mozyo_bridge.host.builder import Builder, Launch, launch
 
 
 class Started(Struct, frozen=True):
@@ -86,14 +79,3 @@ def _belongs(panes: list[Pane], repo: Path) -> bool:
         return Path(owner) == repo
     folders = [paths.absolute(pane.path) for pane in panes if pane.path]  # Unknown in a new or dead pane.
     return not folders or any(folder.is_relative_to(repo) for folder in folders)
-
-
-def launch(name: str, profile: Profile, cwd: Path) -> Launch:
-    if not profile.command or not shutil.which(profile.command[0]):
-        how = f" (`{profile.install}`)" if profile.install else ""
-        raise MozyoError(f"{profile.name} is not installed, or not on PATH; install it{how} and try again")
-    search = os.environ.get("PATH", os.defpath)
-    if not shutil.which("mozyo"):
-        search += os.pathsep + sysconfig.get_path("scripts")
-    handed_on = {key: str(paths.absolute(value)) for key in _HANDED_ON if (value := os.environ.get(key))}
-    return Launch(name, profile.command, cwd, {"PATH": search, **handed_on})

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 import trio
 from msgspec import structs
 
+from mozyo_bridge.actors import sending
 from mozyo_bridge.actors.crew import Crew
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.message import Message, Outcome, Reason, Receipt, Status
-from mozyo_bridge.handoff import notes, receipts, sending
+from mozyo_bridge.handoff import notes, receipts
 from mozyo_bridge.host import gh, trackers
 from mozyo_bridge.host.locks import Lock
 from mozyo_bridge.host.trackers.tracker import NoEntry

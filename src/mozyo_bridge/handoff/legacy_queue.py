@@ -5,12 +5,12 @@ from typing import Any
 
 import msgspec
 
+from mozyo_bridge.actors import sending
 from mozyo_bridge.core.anchor import tidy
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.message import Label, Message, Options
 from mozyo_bridge.core.pane import Roster
 from mozyo_bridge.core.text import fold, one_line
-from mozyo_bridge.handoff import sending
 from mozyo_bridge.handoff.panes import require_caller
 from mozyo_bridge.host import files
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
+from mozyo_bridge.actors import sending
 from mozyo_bridge.actors.crew import Crew
 from mozyo_bridge.core.anchor import Anchor
 from mozyo_bridge.core.errors import MozyoError, NoServer
@@ -15,7 +16,6 @@ from mozyo_bridge.core.message import Address, Label, Message, Options, Outcome,
 from mozyo_bridge.core.pane import PAIR, Pane, Roster
 from mozyo_bridge.core.screen import Look
 from mozyo_bridge.core.text import check_size, fold, one_line
-from mozyo_bridge.handoff import sending
 from mozyo_bridge.host import trackers
 
 
@@ -94,7 +94,7 @@ def _preflight(
 ) -> sending.Refusal | None:
     to, caller = handoff.to, roster.caller
     elsewhere = caller is not None and pane.session != caller.session
-    named = fold(pane.window_name) == fold(to)
+    named = fold(pane.name) == fold(to)
     other = look.profile is not None and look.profile.name in PAIR and look.profile.name != to
     if options.mode == "queue-enter":
         for failed, need in (

@@ -3,12 +3,12 @@
 import time
 from collections.abc import Sequence
 
+from mozyo_bridge.actors import sending
 from mozyo_bridge.actors.crew import Crew
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.message import Options, Outcome
 from mozyo_bridge.core.pane import Pane, Roster, is_tmux_target, windows_named
 from mozyo_bridge.core.text import check_size
-from mozyo_bridge.handoff import sending
 
 READ_LASTS = 300
 _ALL_HISTORY = 2**31 - 1

@@ -21,7 +21,8 @@ TICK = 0.7
 Job = Callable[[], Awaitable[None]]
 
 
-async def supervise(crew: Crew, socket: str) -> None:
+async def supervise(crew: Crew, socket: str, duties: Callable[[], dict[str, Job]]) -> None:
+    """`duties` gives, by name, the jobs that other features have for it just now."""
     foreign: set[str] = set()  # Records for a tracker that this process has no settings for.
 
     async def post(entry: Entry) -> None:
@@ -37,7 +38,7 @@ async def supervise(crew: Crew, socket: str) -> None:
         for entry in crew.outbox.unrecorded():
             if (to := entry.message.to) and to.socket == socket and entry.message.id not in foreign:
                 jobs[entry.message.id] = partial(post, entry)
-        return jobs
+        return jobs | duties()
 
     # Work that arrives as the lock is being given up has summoned no one, so look once more after.
     while unfinished():

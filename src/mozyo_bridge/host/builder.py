@@ -1,7 +1,10 @@
 """The gateway's other half: builds and removes sessions and windows, through libtmux."""
 
 import glob
+import os
 import re
+import shutil
+import sysconfig
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -13,9 +16,13 @@ from msgspec import Struct
 
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.pane import SessionExists
+from mozyo_bridge.core.profile import Profile
+from mozyo_bridge.host import paths
 from mozyo_bridge.host.tmux import Command, Tmux, chain, failure, literal
 
 _TIMEOUT = 30.0
+# A running tmux server would give the agents its own, older values of these.
+_HANDED_ON = ("MOZYO_BRIDGE_HOME", "XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR")
 
 
 class Launch(Struct, frozen=True):
@@ -30,6 +37,17 @@ class Launch(Struct, frozen=True):
         # With more than one word, tmux runs the program itself and the user's shell plays no part.
         settings = [f"{name}={value}" for name, value in self.env.items()]
         return ["-c", literal(str(self.cwd)), "--", "env", *settings, *self.argv]
+
+
+def launch(name: str, profile: Profile, cwd: Path) -> Launch:
+    if not profile.command or not shutil.which(profile.command[0]):
+        how = f" (`{profile.install}`)" if profile.install else ""
+        raise MozyoError(f"{profile.name} is not installed, or not on PATH; install it{how} and try again")
+    search = os.environ.get("PATH", os.defpath)
+    if not shutil.which("mozyo"):
+        search += os.pathsep + sysconfig.get_path("scripts")
+    handed_on = {key: str(paths.absolute(value)) for key in _HANDED_ON if (value := os.environ.get(key))}
+    return Launch(name, profile.command, cwd, {"PATH": search, **handed_on})
 
 
 class Builder:

@@ -10,7 +10,7 @@ import time
 from msgspec import Struct, json, structs
 
 from mozyo_bridge.core.attempt import Attempt
-from mozyo_bridge.core.message import Address, Message, Outcome, Status
+from mozyo_bridge.core.message import Address, Message, Outcome, Reason, Status, conclude
 from mozyo_bridge.core.pane import Pane
 from mozyo_bridge.host.store import Store
 
@@ -71,14 +71,13 @@ class Outbox:
         return self._entries("ended IS NULL")
 
     def queue(self, socket: str, pane: str) -> list[Entry]:
-        return self._entries("ended IS NULL AND socket = ? AND pane = ?", socket, pane)
+        return self._entries("ended IS NULL AND NOT parked AND socket = ? AND pane = ?", socket, pane)
 
     def record(self, message: Message, outcome: Outcome) -> None:
         if outcome.status is Status.DEFERRED:
             self._store.run(
-                "UPDATE messages SET outcome = ? WHERE id = ? AND ended IS NULL",
-                json.encode(outcome),
-                message.id,
+                "UPDATE messages SET outcome = ?, parked = ? WHERE id = ? AND ended IS NULL",
+                *(json.encode(outcome), outcome.reason is Reason.RECOVERING, message.id),
             )
             return
         now = time.time()
@@ -95,13 +94,32 @@ class Outbox:
         self._store.run("DELETE FROM messages WHERE ended < ?", now - _KEEP)
         self._store.run("DELETE FROM traces WHERE made < ?", now - _KEEP)
 
+    def forward(self, to: Address) -> None:
+        """Point a team member's waiting messages to where it now is. Until then, they are parked."""
+        with self._store.transaction():
+            for entry in self.waiting():
+                if (old := entry.message.to) and (old.team, old.name) == (to.team, to.name):
+                    message = structs.replace(entry.message, to=to)
+                    outcome = entry.outcome and conclude(message, Status.DEFERRED, Reason.STARTING, {})
+                    self._store.run(
+                        "UPDATE messages SET socket = ?, pane = ?, message = ?, outcome = ?, parked = 0 "
+                        "WHERE id = ?",
+                        *(
+                            to.socket,
+                            to.pane,
+                            json.encode(message),
+                            outcome and json.encode(outcome),
+                            message.id,
+                        ),
+                    )
+
     def mark_alerted(self, message: Message) -> None:
         self._store.run("UPDATE messages SET alerted = 1 WHERE id = ?", message.id)
 
     def unfinished(self) -> list[tuple[str, str]]:
         """The socket and id of each pane with a message to deliver or text to clear."""
         return self._store.run(
-            "SELECT socket, pane FROM messages WHERE ended IS NULL "
+            "SELECT socket, pane FROM messages WHERE ended IS NULL AND NOT parked "
             "UNION SELECT socket, pane FROM traces WHERE made > ?",
             time.time() - _WATCH_TRACES,
         )
@@ -161,4 +179,5 @@ class Outbox:
 
 
 def _key(message: Message, to: Address) -> str | None:
-    return f"{to.server} {to.pane} {message.options.key}" if message.options.key else None
+    receiver = f"{to.team} {to.name}" if to.team else f"{to.server} {to.pane}"
+    return f"{receiver} {message.options.key}" if message.options.key else None

@@ -10,31 +10,8 @@ from typing import Any
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.host.paths import Home
 
-# Script N takes the schema from version N to N + 1. A released script never changes.
-_MIGRATIONS = [
-    """
-    CREATE TABLE messages (
-        seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, socket TEXT NOT NULL, pane TEXT NOT NULL,
-        key TEXT, message BLOB NOT NULL, outcome BLOB, alerted INTEGER NOT NULL DEFAULT 0, ended REAL
-    );
-    CREATE INDEX messages_by_end ON messages (ended, socket, pane);
-    CREATE INDEX messages_by_key ON messages (key) WHERE key IS NOT NULL;
-    CREATE TABLE traces (
-        token TEXT PRIMARY KEY, socket TEXT NOT NULL, pane TEXT NOT NULL, made REAL NOT NULL,
-        trace BLOB NOT NULL
-    );
-    CREATE TABLE records (
-        id TEXT PRIMARY KEY, claims INTEGER NOT NULL DEFAULT 0, claimed_until REAL NOT NULL DEFAULT 0
-    );
-    CREATE TABLE notes (digest TEXT PRIMARY KEY, reference TEXT NOT NULL, made REAL NOT NULL);
-    CREATE TABLE reads (reader TEXT, pane TEXT, made REAL NOT NULL, PRIMARY KEY (reader, pane));
-    CREATE TABLE trusted (path TEXT, digest TEXT, PRIMARY KEY (path, digest));
-    CREATE TABLE jobs (
-        seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, owner TEXT NOT NULL, job BLOB NOT NULL,
-        unwanted INTEGER NOT NULL DEFAULT 0, ended REAL
-    );
-    """,
-]
+VERSION = 1
+"""The scripts in `schema/N/` take the store from version N - 1 to N. A released folder never changes."""
 
 
 class Store:
@@ -68,6 +45,10 @@ class Store:
         finally:
             self._db.rollback()
 
+    def changes(self) -> tuple[int, int]:
+        """Differs from its last value if any process has written since. It is cheap enough to poll."""
+        return self.run("PRAGMA data_version")[0][0], self._db.total_changes
+
     def close(self) -> None:
         if "_db" in vars(self):
             self._db.close()
@@ -77,17 +58,19 @@ class Store:
         db = sqlite3.connect(self.home.state / self.home.database.name, timeout=10, isolation_level=None)
         # A killed process loses nothing at this level, and no commit waits for the disk.
         db.execute("PRAGMA synchronous = NORMAL")
-        if db.execute("PRAGMA user_version").fetchone()[0] != len(_MIGRATIONS):
+        if db.execute("PRAGMA user_version").fetchone()[0] != VERSION:
             self._migrate(db)
         return db
 
     def _migrate(self, db: sqlite3.Connection) -> None:
         with holding(self.home.state / "schema.lock"):
             version = db.execute("PRAGMA user_version").fetchone()[0]
-            if version > len(_MIGRATIONS):
+            if version > VERSION:
                 raise MozyoError(f"{self.home.database} was written by a newer mozyo; upgrade this one")
             db.execute("PRAGMA journal_mode = WAL")
-            for number, script in enumerate(_MIGRATIONS[version:], version + 1):
+            for number in range(version + 1, VERSION + 1):
+                scripts = sorted(Path(__file__).parent.glob(f"schema/{number}/*.sql"))
+                script = "".join(path.read_text() for path in scripts)
                 db.executescript(f"BEGIN IMMEDIATE; {script} PRAGMA user_version = {number}; COMMIT;")
 
 

@@ -37,6 +37,7 @@ _FORMATS = {
     "cursor_y": "cursor_y",
     "cursor_visible": "cursor_flag",
     "stamp": "@mozyo_stamp",
+    "member": "@mozyo_member",
     "window_id": "window_id",
     "window_index": "window_index",
     "window_name": "window_name",

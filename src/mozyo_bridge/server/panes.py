@@ -5,11 +5,12 @@ from contextlib import asynccontextmanager
 
 import msgspec
 
+from mozyo_bridge.actors import sending
 from mozyo_bridge.actors.crew import Crew, open_crew
 from mozyo_bridge.core.anchor import Anchor, Kind, Source
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.message import Options, Outcome, Status
-from mozyo_bridge.handoff import notify, sending, status
+from mozyo_bridge.handoff import notify, status
 from mozyo_bridge.host import log
 from mozyo_bridge.server.tool import ADDS, REACHES_OUT, READS, Tool
 

@@ -10,8 +10,8 @@ async def wake(agent: str, text: str) -> str | None:
     if not os.environ.get("TMUX_PANE"):
         return None
     # Only here does the relay touch tmux, or modules that Windows lacks.
+    from mozyo_bridge.actors import sending
     from mozyo_bridge.actors.crew import open_crew
-    from mozyo_bridge.handoff import sending
 
     try:
         async with open_crew() as crew:

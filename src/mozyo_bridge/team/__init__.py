@@ -1,0 +1,1 @@
+"""Teams: agents with roles, their monitoring and recovery, a task queue and pipelines."""
