@@ -25,6 +25,12 @@ COMMANDS = (
     "outbox",
     "id",
     "resolve",
+    "report",
+    "ask",
+    *(f"task {verb}" for verb in ("add", "list", "show", "done", "fail")),
+    "team status",
+    "team health",
+    "pipeline status",
 )
 SERVER = "mozyo"
 # The server is registered with --confine, so that these write only in the agent's own project.
