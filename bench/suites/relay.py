@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from lab.relay_client import OURS, THEIRS, RelayClient
+from lab.mcp_client import OURS, THEIRS, RelayClient
 
 SERVERS = {"mozyo": OURS, "1.1.6": THEIRS}
 ROUNDS = {100: 60, 10_000: 30, 100_000: 10}

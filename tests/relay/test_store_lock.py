@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import pytest
 
-from lab.relay_client import OURS, THEIRS, RelayClient
+from lab.mcp_client import OURS, THEIRS, RelayClient
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.relay import issues, lock
 from mozyo_bridge.relay.records import add_note
