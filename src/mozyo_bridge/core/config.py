@@ -52,10 +52,16 @@ class GitHub(Table, frozen=True):
         return structs.replace(self, host=(env.get("GH_HOST") or self.host).strip())
 
 
+class Alerts(Table, frozen=True):
+    command: tuple[str, ...] = ()
+    """Run for each of a team's alerts, with the text as one more argument."""
+
+
 class Config(Table, frozen=True):
     redmine: Redmine = Redmine()
     asana: Asana = Asana()
     github: GitHub | None = None
+    alerts: Alerts = Alerts()
 
     def redact(self, text: str, env: Mapping[str, str]) -> str:
         """The text without any token of the file's or the environment's, even one that a screen wrapped."""
