@@ -85,6 +85,12 @@ class GitHub(StandIn):
         super().__init__(socketserver.ThreadingUnixStreamServer(str(folder / "github"), Handler))
         (folder / "config.yml").write_text(f"http_unix_socket: {folder / 'github'}\n")
         self.env = {"GH_CONFIG_DIR": str(folder), "GH_TOKEN": TOKEN}
+        self.issues = []
+
+    def open_issue(self, title, body=None, labels=(), **fields):
+        issue = {"number": len(self.issues) + 1, "title": title, "body": body, "state": "open", **fields}
+        self.issues.append(issue | {"labels": [{"name": name} for name in labels]})
+        return self.issues[-1]
 
     def answer(self, method, path, query, data):
         if path == "/user":
@@ -92,16 +98,33 @@ class GitHub(StandIn):
         if path == "/graphql":
             url = "https://github.com/{owner}/{name}".format(**data["variables"])
             return 200, {"data": {"repository": {"url": url}}}
+        if path == "/repos/lab/work/issues":
+            return (201, self.open_issue(**data)) if method == "POST" else (200, self._listed(query))
         path = path.removeprefix("/repos/lab/work/issues/")
+        if issue := next((issue for issue in self.issues if str(issue["number"]) == path), None):
+            issue.update(data or {})
+            return 200, issue
         if (found := re.fullmatch(r"comments/(\d+)", path)) and (comment := self._one(found[1])):
             return 200, self._comment(comment)
         if not (found := re.fullmatch("([12])/comments", path)):
             return 404, {"message": "Not Found"}
         if method == "POST":
             return 201, self._comment(self._one(self.add(found[1], data["body"])))
+        return 200, [self._comment(each) for each in self._page(self._of(found[1]), query)]
+
+    def _listed(self, query):
+        issues = [
+            issue
+            for issue in self.issues[:: 1 if query.get("direction") == "asc" else -1]
+            if query.get("state", "open") in ("all", issue["state"])
+            and ("labels" not in query or {"name": query["labels"]} in issue["labels"])
+        ]
+        return self._page(issues, query)
+
+    def _page(self, items, query):
         size = int(query.get("per_page", 30))
         start = (int(query.get("page", 1)) - 1) * size
-        return 200, [self._comment(each) for each in self._of(found[1])[start : start + size]]
+        return items[start : start + size]
 
     def _comment(self, comment):
         return {
@@ -136,7 +159,7 @@ class Handler(BaseHTTPRequestHandler):
             self.end_headers()
             self.wfile.write(json.dumps(body).encode())
 
-    do_POST = do_GET
+    do_POST = do_PATCH = do_GET
 
     def _body(self):
         if "Transfer-Encoding" not in self.headers:

@@ -108,6 +108,19 @@ class Task(Struct, frozen=True):
         return self.open and self.due is not None and self.due.timestamp() < datetime.now().timestamp()
 
 
+class Mirror(Struct, frozen=True):
+    """The tie between a task and a GitHub issue."""
+
+    task: int
+    repository: str
+    issue: int | None = None
+    """None while it is not known whether the issue that was `asked` for, with `token` in it, was made."""
+    token: str = ""
+    asked: float = 0.0
+    settled: bool = False
+    """The task has ended, and the issue needs nothing more."""
+
+
 def hindrances(tasks: Iterable[Task], earlier: Mapping[int, TaskStatus]) -> dict[int, Hindrance]:
     """The queued tasks that are not ready. `earlier` has the status of each task that one comes after."""
     found: dict[int, Hindrance] = {}

@@ -15,7 +15,7 @@ from msgspec import json, structs
 
 from mozyo_bridge.core import task as rules
 from mozyo_bridge.core.errors import MozyoError
-from mozyo_bridge.core.task import Hindrance, Priority, Task, TaskStatus
+from mozyo_bridge.core.task import Hindrance, Mirror, Priority, Task, TaskStatus
 from mozyo_bridge.core.text import MAX_BYTES, defuse, one_line
 from mozyo_bridge.host.store import Store
 
@@ -124,6 +124,13 @@ class Tasks:
                     *(holder, ended, json.encode(task), id),
                 )
         return task
+
+    def mirrors(self, team: str) -> builtins.list[Mirror]:
+        rows = self._store.run("SELECT mirror FROM mirrors WHERE team = ?", team)
+        return [json.decode(mirror, type=Mirror) for (mirror,) in rows]
+
+    def put_mirror(self, team: str, mirror: Mirror) -> None:
+        self._store.run("REPLACE INTO mirrors VALUES (?, ?, ?)", mirror.task, team, json.encode(mirror))
 
     def _atomic(self) -> AbstractContextManager[None]:
         return nullcontext() if self._store._db.in_transaction else self._store.transaction()

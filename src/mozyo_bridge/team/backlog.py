@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from mozyo_bridge.actors.crew import Crew
 from mozyo_bridge.core.errors import MozyoError
@@ -104,4 +104,4 @@ def _shown(crew: Crew, task: Task) -> Listed:
 
 def _listed(task: Task, hindrance: str | None = None) -> Listed:
     fields = {name: getattr(task, name) for name in Listed.__struct_fields__}
-    return Listed(**fields | {"status": hindrance or task.status})
+    return structs.replace(Listed(**fields), status=hindrance or task.status)

@@ -111,10 +111,12 @@ class _Dispatcher:
             status = outcome.status
         except MozyoError:
             status = Status.BLOCKED
-        if status in (Status.SENT, Status.UNCERTAIN):
-            self._tasks.update(task.id, told=member.address, interrupted=False)
-        elif status is Status.BLOCKED and task.told is None:
-            self._tasks.release(task.id)
+        now = self._tasks.get(task.id)
+        if (now.holder, now.turn) == (task.holder, task.turn):
+            if status in (Status.SENT, Status.UNCERTAIN):
+                self._tasks.update(task.id, told=member.address, interrupted=False)
+            elif status is Status.BLOCKED and task.told is None:
+                self._tasks.release(task.id)
         self._occupied[member.team, member.name] = trio.current_time() + _REST * (status is Status.BLOCKED)
 
 
@@ -128,6 +130,6 @@ def _text(task: Task) -> str:
         task.body,
         "You were interrupted during this task. Check what is done, and carry on." if task.told else "",
         f"The last report on it: {task.detail[:2000]}" if task.detail else "",
-        f'When it is done, run `mozyo report Complete "RESULT" --task {task.id}`; if it cannot be, report Error.',
+        f'When done, run `mozyo report Complete "RESULT" --task {task.id}`, or Error if it cannot be done.',
     ]
     return "\n".join(filter(None, parts))
