@@ -1,6 +1,7 @@
 """The part of the SendRail that carries one message: it takes the steps that `core.delivery` decides."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 import trio
@@ -10,7 +11,7 @@ from mozyo_bridge.actors.sweeper import Sweeper
 from mozyo_bridge.actors.watcher import PaneWatcher
 from mozyo_bridge.core import attempt, delivery
 from mozyo_bridge.core.delivery import TABLE, Phase, Sight, Step
-from mozyo_bridge.core.message import Address, Reason, Status
+from mozyo_bridge.core.message import Address, Message, Reason, Status
 from mozyo_bridge.core.pane import Pane
 from mozyo_bridge.core.profile import Profile
 from mozyo_bridge.core.screen import Look
@@ -154,7 +155,7 @@ class Courier:
         with trio.CancelScope(shield=True):
             if not self._pieces_left():
                 if written := await self._tmux.write(
-                    pane, _KEYS[profile.input.submit], stamp=trace.attempt.token
+                    pane, self._submit_key(profile), stamp=trace.attempt.token
                 ):
                     self._enter(Phase.CONFIRM, _CONFIRM)
             elif written := await self._tmux.write(
@@ -165,12 +166,18 @@ class Courier:
                 self._enter(Phase.LAND, 0 if self._blind else timeout if timeout > 0 else 5.0)
         return written
 
-    def _begin(self, pane: Pane, profile: Profile) -> Trace:
-        self._lap("look")
+    def _submit_key(self, profile: Profile) -> str:
+        return _KEYS[profile.input.submit]
+
+    def _attempt(self, token: str, pane: Pane, profile: Profile) -> attempt.Attempt:
         text = self._message.text
         if not attempt.fits_inline(text, pane, profile):
             text = attachments.attach(self._message, Path(pane.path))
-        new = attempt.begin(text, f"[mozyo-{os.urandom(3).hex()}]", pane, profile)
+        return attempt.begin(text, token, pane, profile)
+
+    def _begin(self, pane: Pane, profile: Profile) -> Trace:
+        self._lap("look")
+        new = self._attempt(f"[mozyo-{os.urandom(3).hex()}]", pane, profile)
         trace = Trace(self._message.id, self._to, new, self._message.options.force)
         self._outbox.leave(trace)
         return trace
@@ -213,3 +220,40 @@ class Courier:
     def _lap(self, name: str) -> None:
         start, self._lap_start = self._lap_start, trio.current_time()
         self.timings[name] = round((self._lap_start - start) * 1000, 1)
+
+
+class Commander(Courier):
+    """Carries a command of the agent's own: the one text with no marker and no token.
+
+    It is never stored or held. Each write needs an idle agent, and the consent of `wanted`.
+    """
+
+    def __init__(
+        self,
+        tmux: Tmux,
+        watcher: PaneWatcher,
+        outbox: Outbox,
+        command: Message,
+        wanted: Callable[[Look], bool],
+    ) -> None:
+        assert command.to
+        super().__init__(tmux, watcher, outbox, Entry(command, None, alerted=False, open=True), command.to)
+        self._wanted = wanted
+
+    async def deliver(self, look: Look | None = None) -> Verdict:
+        verdict = await super().deliver(look)
+        # With no token, a trace that outlived its text would match a person's own command.
+        if self._trace and verdict.status is Status.SENT:
+            self._outbox.forget(self._trace)
+        return verdict
+
+    def _next_step(self) -> Step:
+        step = super()._next_step()
+        unwanted = step is Step.WRITE and (self._look.busy or not self._wanted(self._look))
+        return Step.HOLD if unwanted else step
+
+    def _submit_key(self, profile: Profile) -> str:
+        return _KEYS["Enter"]  # Tab would only complete the command's name.
+
+    def _attempt(self, token: str, pane: Pane, profile: Profile) -> attempt.Attempt:
+        return attempt.Attempt(token, (self._message.text,))

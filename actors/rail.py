@@ -16,7 +16,7 @@ from functools import partial
 import trio
 from msgspec import structs
 
-from mozyo_bridge.actors.courier import Courier, Verdict
+from mozyo_bridge.actors.courier import Commander, Courier, Verdict
 from mozyo_bridge.actors.mailbox import Worker
 from mozyo_bridge.actors.sweeper import Sweeper
 from mozyo_bridge.actors.watcher import PaneWatcher
@@ -106,6 +106,21 @@ class SendRail(Worker):
 
     def standing(self, entry: Entry) -> Outcome:
         return entry.outcome or conclude(entry.message, Status.DEFERRED, Reason.QUEUED, {})
+
+    async def command(self, to: Address, text: str, wanted: Callable[[Look], bool]) -> Verdict:
+        """Submit a profile's command to an idle agent, if no message waits and it is still `wanted`."""
+        message = Message(new_id(), time.time(), Label(to.name), Options(), None, to, text)
+        verdict = Verdict(Status.DEFERRED, Reason.QUEUED)
+
+        def still(look: Look) -> bool:
+            return not self._outbox.queue(to.socket, to.pane) and wanted(look)
+
+        async def write() -> None:
+            nonlocal verdict
+            verdict = await Commander(self._tmux, self._watcher, self._outbox, message, still).deliver()
+
+        await self._exclusive(to.socket, to.pane, write, _TURN)
+        return verdict
 
     async def type(self, pane: Pane, text: str) -> None:
         """Put text in any pane, unchecked and unsubmitted. Only an agent can take newlines as text."""

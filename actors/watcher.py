@@ -63,6 +63,13 @@ class PaneWatcher(Actor[Request]):
     async def history(self, pane: Pane, lines: int) -> str:
         return await self._tmux.history(pane, lines)
 
+    async def exit_status(self, pane: Pane) -> int | None:
+        """What a dead pane's program returned, or None if a signal ended it."""
+        # tmux can miss the news of a child's end; running another child makes it collect them all.
+        asked = ["display", "-pt", pane.id, "#{pane_dead_status}"]
+        status = (await self._tmux.run(["run-shell", "true"], asked)).strip()
+        return int(status) if status.isdigit() else None
+
     async def look(self, pane_id: str, *, force: bool = False) -> Look:
         """What the pane shows now. With `force`, any program but a shell is judged by its screen."""
         until, panes, captures = self._ahead

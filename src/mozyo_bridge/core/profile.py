@@ -54,6 +54,20 @@ class Input(Struct, frozen=True, forbid_unknown_fields=True):
     multiline_height: int = 0
 
 
+class Conversations(Struct, frozen=True, forbid_unknown_fields=True):
+    """How a team follows, clears and resumes the agent's conversations."""
+
+    arguments: tuple[str, ...] = ()
+    resume: tuple[str, ...] = ()
+    clear: str | None = None
+    title: str | None = None
+    status_line: bool = False
+    home: str = "~"
+    home_variable: str = ""
+    transcripts: str | None = None
+    format: Literal["claude", "codex"] = "claude"
+
+
 class Profile(Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     process: str
@@ -63,12 +77,13 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True):
     tested: str = ""
     hosts: str | None = None
     input: Input = Input()
+    conversations: Conversations = Conversations()
     rules: tuple[Rule, ...] = ()
 
     def patterns(self) -> list[str]:
         layout = self.composer
         named = (self.process, self.hosts, layout.scrolled, layout.dialog_field, layout.placeholders)
-        return [*filter(None, named), *(rule.pattern for rule in self.rules)]
+        return [*filter(None, (*named, self.conversations.title)), *(rule.pattern for rule in self.rules)]
 
     def runs_as(self, command_line: str) -> bool:
         """Only the program counts, or an interpreter's script: `less notes/claude` is no agent."""

@@ -31,6 +31,11 @@ class Team(Struct, frozen=True):
     """The member that reports go to."""
 
 
+class Handover(Struct, frozen=True):
+    id: str
+    text: str
+
+
 class Member(Struct, frozen=True):
     team: str
     name: str
@@ -44,3 +49,10 @@ class Member(Struct, frozen=True):
     conversation: str | None = None
     down: bool = False
     """A person exited it, or its restarts were given up. Only a person starts it again."""
+    handover: Handover | None = None
+    """Saved before its context is cleared, and kept until it has been sent."""
+    attempts: int = 0
+    """Restarts and clears in a row that did not last. The latest was at `attempted`."""
+    attempted: float = 0
+    told: str | None = None
+    """The condition that the person has been told of."""

@@ -16,7 +16,7 @@ _PATIENCE = 10.0
 _LONGEST = 500
 
 
-async def alert(crew: Crew, team: Team, text: str) -> None:  # noqa: ARG001
+async def alert(crew: Crew, team: Team, text: str) -> None:
     """Show a tmux message and run the user's own command. A failure of either stops nothing."""
     # The project's name comes first, so that the text cannot be taken for an option.
     line = one_line(f"[{Path(team.root).name}] {text}")[:_LONGEST]

@@ -1,0 +1,23 @@
+"""`ask`."""
+
+from mozyo_bridge.actors.crew import open_crew
+from mozyo_bridge.cli.panes import _given
+from mozyo_bridge.cli.sends import Text
+from mozyo_bridge.core.text import defuse
+from mozyo_bridge.team import ask as asking
+
+
+async def ask(name: str, text: Text, /, *, timeout: float = 600) -> None:
+    """Send text to an agent, wait for the end of that turn and print its answer.
+
+    Parameters
+    ----------
+    name
+        A member of the team, or any agent's window name or pane id.
+    text
+        The question, or `-` to read it from standard input.
+    timeout
+        Seconds to wait. A question that has not gone out by then is withdrawn.
+    """
+    async with open_crew() as crew:
+        print(defuse(await asking.ask(crew, name, _given(text), timeout)))
