@@ -97,10 +97,8 @@ def condition(
     """`ignored`: text of ours that never showed still lies unread in the member's terminal."""
     if look.state is State.DEAD:
         return Condition.EXITED if exit_status == 0 else Condition.CRASHED
-    if ignored and look.state in (State.IDLE, State.BUSY):
-        return Condition.DEAF
-    if member.handover:
-        return Condition.UNBRIEFED
+    if look.state in (State.IDLE, State.BUSY) and (ignored or member.handover):
+        return Condition.DEAF if ignored else Condition.UNBRIEFED
     spent = context_left is not None and context_left < CLEAR_BELOW
     if spent and look.state is State.IDLE and look.profile and look.profile.conversations.clear:
         return Condition.SPENT

@@ -17,7 +17,7 @@ from mozyo_bridge.core.screen import Look
 from mozyo_bridge.core.team import Handover, Member, Team
 from mozyo_bridge.core.transcript import End, Event, Prompt
 from mozyo_bridge.host.tasks import Tasks
-from mozyo_bridge.team import members, readings, signals
+from mozyo_bridge.team import briefing, members, readings, signals
 from mozyo_bridge.team.readings import Reading
 from mozyo_bridge.team.transcripts import Transcript
 
@@ -47,7 +47,6 @@ async def clear(crew: Crew, team: Team, reading: Reading, save_handoff: SaveHand
         raise refusal
     tasks = Tasks(crew.store)
     task = tasks.held_by(team.root, member.name)
-    from mozyo_bridge.team import briefing  # TMP
 
     parts = {
         "Your context was cleared to make room. This is where you stood": briefing.text(team, member),

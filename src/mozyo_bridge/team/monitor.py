@@ -14,12 +14,12 @@ from msgspec import structs
 
 from mozyo_bridge.actors.crew import Crew
 from mozyo_bridge.core import recovery as rules
-from mozyo_bridge.core.errors import MozyoError, NoServer
+from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.message import Reason
 from mozyo_bridge.core.pane import Pane
 from mozyo_bridge.core.recovery import Action, Condition
 from mozyo_bridge.core.team import Member, Team
-from mozyo_bridge.team import readings, recovery
+from mozyo_bridge.team import launching, readings, recovery
 from mozyo_bridge.team.alerts import alert
 from mozyo_bridge.team.readings import Reading, observe
 from mozyo_bridge.team.recovery import SaveHandoff
@@ -60,7 +60,7 @@ class _Monitor:
     async def attend(self, team: Team) -> None:
         crew = self._crew
         members = [m for m in crew.teams.members(team.root) if m.address and _key(m) not in self._acting]
-        panes = await self._panes(team)
+        panes = await recovery.panes_of(crew, team)
         if members and not panes:
             await self._give_up(team)
             return
@@ -69,7 +69,7 @@ class _Monitor:
         def due(member: Member) -> bool:
             seen = self._seen.get(_key(member), _Seen())
             changed = member.address and panes.get(member.address.pane) != seen.pane
-            calm = seen.condition is Condition.WELL or member.told == seen.condition.name
+            calm = rules.action(member, seen.condition, seen.since, math.inf) is Action.NONE
             # Rounds begin together, so that their screens share one tmux call.
             return bool(changed or not calm or member.handover or now // _ROUND != seen.at // _ROUND)
 
@@ -78,15 +78,9 @@ class _Monitor:
             self._consider(team, reading, now)
         self._unpark(found)
 
-    async def _panes(self, team: Team) -> dict[str, Pane]:
-        try:
-            return {pane.id: pane for pane in await self._crew.watcher.panes() if pane.repo == team.root}
-        except NoServer:
-            return {}
-
     async def _give_up(self, team: Team) -> None:
-        with recovery.building(self._crew, team) as lock:
-            if not lock.take() or await self._panes(team) or team not in self._crew.teams.all():
+        async with launching.changing(self._crew, team.root):
+            if await recovery.panes_of(self._crew, team) or team not in self._crew.teams.all():
                 return
             self._crew.teams.put(structs.replace(team, lost=True))
         await alert(self._crew, team, "the team's tmux session is gone; `mozyo team recover` rebuilds it")
@@ -108,8 +102,10 @@ class _Monitor:
         try:
             if await recovery.attend(self._crew, team, member, condition, since, self._save_handoff):
                 del self._seen[_key(member)]
-        except MozyoError as error:
-            await alert(self._crew, team, f"{member.name} {condition}, and was not recovered: {error}")
+        except (MozyoError, OSError) as error:
+            if member.told != condition.name:
+                self._crew.teams.update(member, told=condition.name)
+                await alert(self._crew, team, f"{member.name} {condition}, and was not recovered: {error}")
             del self._seen[_key(member)]
         finally:
             self._acting.discard(_key(member))

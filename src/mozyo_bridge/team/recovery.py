@@ -9,28 +9,28 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 import trio
-from msgspec import structs
 
 from mozyo_bridge.actors.crew import Crew
 from mozyo_bridge.actors.mailbox import gather
 from mozyo_bridge.core import recovery as rules
 from mozyo_bridge.core.errors import MozyoError
+from mozyo_bridge.core.pane import Pane
 from mozyo_bridge.core.recovery import Action, Condition
 from mozyo_bridge.core.team import Member, Team
 from mozyo_bridge.host.locks import Lock
-from mozyo_bridge.team import clearing, members, readings
+from mozyo_bridge.team import clearing, launching, members, readings
 from mozyo_bridge.team.alerts import alert
 from mozyo_bridge.team.clearing import NotNow, SaveHandoff
 from mozyo_bridge.team.readings import Reading
 
-__all__ = ["SaveHandoff", "attend", "building", "clear", "recover"]
+__all__ = ["SaveHandoff", "attend", "clear", "panes_of", "recover"]
 
 _TURN_END = 2.0
 """How long a clear by hand waits for a turn that is just ending."""
 
 
-def building(crew: Crew, team: Team) -> Lock:
-    return Lock(crew.home, "rebuild", team.root)
+async def panes_of(crew: Crew, team: Team) -> dict[str, Pane]:
+    return {pane.id: pane for pane in await launching.all_panes(crew) if pane.repo == team.root}
 
 
 async def attend(
@@ -58,9 +58,7 @@ async def attend(
                     await clearing.clear(crew, team, reading, save_handoff)
                     crew.teams.update(member, **attempt)
                     return True
-            case Action.RESTART:
-                from mozyo_bridge.team import launching  # TMP
-
+            case Action.RESTART if await panes_of(crew, team):  # A whole session is a person's to rebuild.
                 await launching.start(crew, team, [crew.teams.update(member, **attempt)], resume=True)
                 return True
     return False
@@ -93,6 +91,8 @@ async def recover(
         raise MozyoError("the team was taken down; start it with `mozyo team up`")
     chosen = [members.named(crew, team.root, name)] if name else crew.teams.members(team.root)
 
+    absent: list[Member] = []
+
     async def mend(member: Member) -> str | None:
         async with _alone(crew, member) as reading:
             member, condition = reading.member, reading.condition
@@ -107,23 +107,20 @@ async def recover(
                     await clearing.brief(crew, member)
                     return f"{member.name} got its hand-over"
                 case Action.CLEAR:
-                    await clearing.clear(crew, team, reading, save_handoff)
+                    try:
+                        await clearing.clear(crew, team, reading, save_handoff)
+                    except NotNow as refusal:
+                        return str(refusal)
                     return f"{member.name} {condition}: cleared, with a hand-over"
                 case Action.RESTART:
-                    member = crew.teams.update(member, down=False, told=None, attempts=0)
-                    from mozyo_bridge.team import launching  # TMP
-
-                    [member] = await launching.start(crew, team, [member], resume=True)
-                    return (
-                        f"{member.name} {condition}: {'resumed' if member.conversation else 'started afresh'}"
-                    )
+                    absent.append(crew.teams.update(member, told=None, attempts=0))
         return None
 
-    with building(crew, team) as lock:
-        await lock.wait_taken()
-        team = structs.replace(team, lost=False)
-        crew.teams.put(team)
-        return list(filter(None, await gather([partial(mend, member) for member in chosen])))
+    said = list(filter(None, await gather([partial(mend, member) for member in chosen])))
+    return said + [
+        f"{member.name}: {'resumed its conversation' if member.conversation else 'started afresh'}"
+        for member in await launching.start(crew, team, absent, resume=True)
+    ]
 
 
 @asynccontextmanager
