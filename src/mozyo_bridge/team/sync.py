@@ -67,11 +67,13 @@ class _Sync:
                     mirror, labelled.get(mirror.issue) or await self._board.issue(mirror.issue)
                 )
         for task in self._tasks.open(self._root):
-            mirror = self._mirrors.get(task.id)
-            if mirror and not mirror.issue and time.time() < mirror.asked + DOUBT:
+            earlier = self._mirrors.get(task.id)
+            if task.key or (earlier and earlier.issue):  # A pipeline's steps have keys, and stay here.
+                continue
+            if earlier and time.time() < earlier.asked + DOUBT:
                 self._changes.append(Change(task.id, None, "unconfirmed"))
-            elif not (task.key or (mirror and mirror.issue)):  # A pipeline's steps have keys, and stay here.
-                await self._export(task, mirror.token if mirror else os.urandom(8).hex())
+            else:
+                await self._export(task, earlier.token if earlier else os.urandom(8).hex())
         return self._changes
 
     async def _find_doubtful(self) -> None:
