@@ -1,21 +1,22 @@
 """SessionActor: alone creates, renames, respawns and kills, one change at a time."""
 
 import math
-from collections.abc import Awaitable, Callable, Sequence
+from collections import Counter
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import trio
 
 from mozyo_bridge.actors.mailbox import Worker, gather
 from mozyo_bridge.actors.watcher import PaneWatcher
-from mozyo_bridge.core.errors import MozyoError, NoServer
+from mozyo_bridge.core.errors import MozyoError, NoServer, NoTarget
 from mozyo_bridge.core.pane import Pane, SessionExists, windows_named
 from mozyo_bridge.core.profile import State
 from mozyo_bridge.host.locks import Lock
-from mozyo_bridge.host.paths import Home
+from mozyo_bridge.host.paths import Home, absolute
 from mozyo_bridge.host.tmux import Tmux
 
 if TYPE_CHECKING:
@@ -25,8 +26,31 @@ START_TIMEOUT = 20.0
 _LAST_WORDS = 1.5
 """How long a screen we do not know must last to be a login page, say, and not an error before an exit."""
 _LANE = "sessions"
+_TILED_WINDOW = "team"
+T = TypeVar("T")
 Plan = Callable[[list[Pane]], Awaitable[Sequence["Launch"]]]
 Prepare = Callable[["Builder"], Awaitable[None]]
+
+
+def belongs(panes: list[Pane], repo: Path) -> bool:
+    """Whether the session of these panes is that project's."""
+    if owner := panes[0].repo:
+        return Path(owner) == repo
+    folders = [absolute(pane.path) for pane in panes if pane.path]  # Unknown in a new or dead pane.
+    return not folders or any(folder.is_relative_to(repo) for folder in folders)
+
+
+def sourcing(config: Path | None, warn: Callable[[str], None]) -> Prepare:
+    """Loads a tmux config, if there is one. A mistake in it is only warned of."""
+
+    async def load(builder: "Builder") -> None:
+        try:
+            if config:
+                await builder.source(config)
+        except MozyoError as error:
+            warn(f"{config} did not load cleanly: {error}")
+
+    return load
 
 
 class SessionActor(Worker):
@@ -40,16 +64,39 @@ class SessionActor(Worker):
         `prepare` runs as soon as the session exists. If any agent fails to start, all that this
         call built is removed.
         """
+        return await self._change(session, partial(self._build, session, plan, prepare))
 
-        async def build() -> dict[str, str]:
-            with Lock(self._home, "session", session) as lock:
-                await lock.wait_taken()
-                try:
-                    return await self._build(session, plan, prepare)
-                except SessionExists:  # The user's tmux config made it, as the server started.
-                    return await self._build(session, plan, prepare)
+    async def open(
+        self, session: str, launch: "Launch", *, tiled: bool, prepare: Prepare | None = None
+    ) -> str:
+        """Start a team's program in a new pane, which will outlive it, and return the pane's id.
 
-        return await self._do(build, _LANE)
+        The session is made if it is missing, and `prepare` then runs.
+        """
+
+        async def build() -> str:
+            panes = await self._panes(session)
+            new = await self._builder.add_window(session, launch, first=not panes)
+            if prepare and not panes:
+                await prepare(self._builder)
+            if tiled:
+                await self._tile(new, panes)
+            return new
+
+        return await self._change(session, build)
+
+    async def respawn(self, pane: Pane, launch: "Launch") -> None:
+        await self._do(partial(self._builder.respawn, pane.id, launch), _LANE)
+
+    async def tag(self, pane: Pane, tags: Mapping[str, str]) -> None:
+        await self._do(partial(self._builder.tag, pane.id, tags), _LANE)
+
+    async def side_panes(self) -> dict[str, str]:
+        return await self._builder.side_panes()
+
+    async def kill(self, pane: Pane) -> None:
+        with suppress(NoTarget, NoServer):
+            await self._do(partial(self._builder.kill, pane.id), _LANE)
 
     async def rename(self, pane: Pane, name: str) -> None:
         await self._do(partial(self._builder.rename, pane.id, name), _LANE)
@@ -79,11 +126,33 @@ class SessionActor(Worker):
 
         return Builder(self._tmux)
 
-    async def _build(self, session: str, plan: Plan, prepare: Prepare | None) -> dict[str, str]:
+    async def _change(self, session: str, build: Callable[[], Awaitable[T]]) -> T:
+        async def alone() -> T:
+            with Lock(self._home, "session", session) as lock:
+                await lock.wait_taken()
+                try:
+                    return await build()
+                except SessionExists:  # The user's tmux config made it, as the server started.
+                    return await build()
+
+        return await self._do(alone, _LANE)
+
+    async def _panes(self, session: str) -> list[Pane]:
         try:
-            panes = [pane for pane in await self._watcher.panes() if pane.session == session]
+            return [pane for pane in await self._watcher.panes() if pane.session == session]
         except NoServer:
-            panes = []
+            return []
+
+    async def _tile(self, new: str, others: list[Pane]) -> None:
+        """Put the pane in the team's window. Where that is full or gone, its own window becomes the next."""
+        sizes = Counter(pane.window_id for pane in others if pane.member)
+        shared = [p for p in others if sizes[p.window_id] > (p.window_name != _TILED_WINDOW)]
+        tiles = [pane for pane in shared if pane.window_id == shared[-1].window_id]
+        if not (tiles and await self._builder.tile(new, tiles[-1].id, len(tiles) + 1)):
+            await self._builder.rename(new, _TILED_WINDOW)
+
+    async def _build(self, session: str, plan: Plan, prepare: Prepare | None) -> dict[str, str]:
+        panes = await self._panes(session)
         launches = await plan(panes)
         started: dict[str, str] = {}
         built: list[str] = []
@@ -100,7 +169,7 @@ class SessionActor(Worker):
                 built.append(started[launch.name])
                 if first and prepare:
                     await prepare(self._builder)
-            await gather([partial(self._wait_started, name, pane) for name, pane in started.items()])
+            await gather([partial(self.wait_started, name, pane) for name, pane in started.items()])
         except BaseException:
             for pane in built:
                 with suppress(MozyoError):
@@ -110,7 +179,8 @@ class SessionActor(Worker):
             await self._builder.release(pane)
         return started
 
-    async def _wait_started(self, name: str, pane: str) -> None:
+    async def wait_started(self, name: str, pane: str) -> None:
+        """Until the agent shows its prompt or a question. If it does not come up, the error says why."""
         deadline = trio.current_time() + START_TIMEOUT
         unsettled = (State.NOT_AGENT, State.STARTING, State.UNKNOWN)
         settled = math.inf

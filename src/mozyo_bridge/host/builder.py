@@ -1,8 +1,10 @@
 """The gateway's other half: builds and removes sessions and windows, through libtmux."""
 
 import glob
+import math
 import os
 import re
+import shlex
 import shutil
 import sysconfig
 from collections.abc import Mapping, Sequence
@@ -12,7 +14,7 @@ from pathlib import Path
 import libtmux
 import trio
 from libtmux.common import tmux_cmd
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.pane import SessionExists
@@ -23,6 +25,7 @@ from mozyo_bridge.host.tmux import Command, Tmux, chain, failure, literal
 _TIMEOUT = 30.0
 # A running tmux server would give the agents its own, older values of these.
 _HANDED_ON = ("MOZYO_BRIDGE_HOME", "XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR")
+_TILE = (80, 24)
 
 
 class Launch(Struct, frozen=True):
@@ -32,6 +35,16 @@ class Launch(Struct, frozen=True):
     argv: Sequence[str]
     cwd: Path
     env: Mapping[str, str] = {}
+    tags: Mapping[str, str] = {}
+    """Options of ours for its pane."""
+
+    def privately(self, script: Path) -> "Launch":
+        """The same, with the environment in `script`: any user of the machine can read a command line."""
+        script.touch(mode=0o600)
+        lines = [f"export {name}={shlex.quote(value)}\n" for name, value in self.env.items()]
+        script.write_bytes(os.fsencode("".join(lines)))
+        argv = ["/bin/sh", "-c", '. "$0" && exec "$@"', str(script), *self.argv]
+        return structs.replace(self, argv=argv, env={})
 
     def arguments(self) -> list[str]:
         # With more than one word, tmux runs the program itself and the user's shell plays no part.
@@ -40,14 +53,24 @@ class Launch(Struct, frozen=True):
 
 
 def launch(name: str, profile: Profile, cwd: Path) -> Launch:
-    if not profile.command or not shutil.which(profile.command[0]):
+    env = environment()
+    check_installed(profile, env["PATH"])
+    return Launch(name, profile.command, cwd, env)
+
+
+def check_installed(profile: Profile, search: str) -> None:
+    if not profile.command or not shutil.which(profile.command[0], path=search):
         how = f" (`{profile.install}`)" if profile.install else ""
         raise MozyoError(f"{profile.name} is not installed, or not on PATH; install it{how} and try again")
+
+
+def environment() -> dict[str, str]:
+    """What an agent gets of our own environment."""
     search = os.environ.get("PATH", os.defpath)
     if not shutil.which("mozyo"):
         search += os.pathsep + sysconfig.get_path("scripts")
     handed_on = {key: str(paths.absolute(value)) for key in _HANDED_ON if (value := os.environ.get(key))}
-    return Launch(name, profile.command, cwd, {"PATH": search, **handed_on})
+    return {"PATH": search, **handed_on}
 
 
 class Builder:
@@ -68,7 +91,9 @@ class Builder:
 
         def settings(target: str) -> list[Command]:
             window = [["-p", "remain-on-exit", "on"], ["-w", "allow-rename", "off"]]
-            whole = [["destroy-unattached", "off"], ["@mozyo_repo", str(launch.cwd)]] if first else []
+            window += [["-p", *tag] for tag in launch.tags.items()]
+            repo = launch.tags.get("@mozyo_repo", str(launch.cwd))
+            whole = [["destroy-unattached", "off"], ["@mozyo_repo", repo]] if first else []
             return [["set", "-t", target, *option] for option in window + whole]
 
         done = await self._call(create, *settings(f"={session}:={launch.name}"))
@@ -83,6 +108,32 @@ class Builder:
     async def respawn(self, pane: str, launch: Launch) -> None:
         await self._run(["respawn-pane", "-k", "-t", pane, *launch.arguments()])
 
+    async def tile(self, pane: str, beside: str, tiles: int) -> bool:
+        """Move a pane into another's window, which will then hold `tiles`, if there is room."""
+        rows = math.ceil(math.sqrt(tiles))
+        width, height = (_TILE[0] + 1) * math.ceil(tiles / rows), (_TILE[1] + 1) * rows
+        # A window that no one looks at is 80 by 24 in all. It follows the terminal again once attached.
+        grow = f"resize-window -t {beside} -x {width} -y {height} ; set -wu -t {beside} window-size"
+        title = "#{?@mozyo_member, #{@mozyo_member} , #{@mozyo_side} }"
+        await self._run(["if", "-F", "-t", beside, "#{==:#{session_attached},0}", grow])
+        joined = await self._call(
+            ["join-pane", "-d", "-s", pane, "-t", beside],
+            ["select-layout", "-t", beside, "tiled"],
+            ["set", "-w", "-t", beside, "pane-border-status", "top"],
+            ["set", "-w", "-t", beside, "pane-border-format", title],
+        )
+        return not joined.returncode
+
+    async def tag(self, pane: str, tags: Mapping[str, str]) -> None:
+        """Make the pane ours: it gets these options, and outlives its program."""
+        options = {**tags, "remain-on-exit": "on"}
+        await self._run(*(["set", "-p", "-t", pane, *option] for option in options.items()))
+
+    async def side_panes(self) -> dict[str, str]:
+        """By id, the names of the panes that were opened beside a team's agents."""
+        listing = await self._call(["list-panes", "-af", "#{@mozyo_side}", "-F", "#{pane_id} #{@mozyo_side}"])
+        return dict(line.split(" ", 1) for line in listing.stdout)
+
     async def release(self, pane: str) -> None:
         await self._run(["set", "-pu", "-t", pane, "remain-on-exit"])
 
@@ -95,7 +146,7 @@ class Builder:
         )
 
     async def select(self, pane: str) -> None:
-        await self._run(["select-window", "-t", pane])
+        await self._run(["select-window", "-t", pane], ["select-pane", "-t", pane])
 
     async def source(self, path: Path) -> None:
         await self._run(["source-file", glob.escape(str(path))])

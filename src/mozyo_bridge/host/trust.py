@@ -6,7 +6,8 @@ from pathlib import Path
 
 from mozyo_bridge.host.store import Store
 
-GUARDED = (".tmux.conf", "cli_config.json")
+TEAM_FILE = ".mozyo-bridge/team.toml"
+GUARDED = (".tmux.conf", "cli_config.json", TEAM_FILE)
 Ask = Callable[[Path], bool]
 """Asks the person whether to trust a file; False where there is no one to ask."""
 
