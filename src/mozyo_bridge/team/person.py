@@ -11,7 +11,8 @@ async def agent_calling(crew: Crew) -> str | None:
     """The agent that this process descends from or shares a pane with, if there is one."""
     for ancestor in psutil.Process().parents():
         with suppress(psutil.Error):
-            line = " ".join(ancestor.cmdline())
+            # Only the program and its script: a tmux server's arguments name its first pane's command.
+            line = " ".join([word for word in ancestor.cmdline() if not word.startswith("-")][:2])
             if profile := next((each for each in crew.profiles.values() if each.runs_as(line)), None):
                 return profile.name
     if crew.caller and (look := await crew.watcher.look(crew.caller)).pane:
