@@ -121,6 +121,8 @@ def test_down_removes_only_worktrees_that_hold_nothing(world, team):
     for name in ("済み", "ahead"):
         git(world, "commit", "--allow-empty", "-m", name, cwd=trees / name)
     git(world, "merge", "mozyo/済み")
+    (messages := trees / "済み/.mozyo-bridge/messages").mkdir(parents=True)
+    (messages / ".gitignore").write_text("*\n")
     (trees / "dirty/new").touch()
     (trees / "ignored/.env").touch()
 

@@ -49,7 +49,8 @@ async def tidy(root: Path) -> dict[Path, str]:
 async def _unsaved(project: Git, path: Path) -> str | None:
     git = await Git.open(path)
     # git itself would remove ignored files, and an `.env` or a database may exist nowhere else.
-    if changes := await git.run("status", "--porcelain", "--untracked-files=normal", "--ignored"):
+    everything = ("--untracked-files=normal", "--ignored=matching", "--", ":!.mozyo-bridge/messages")
+    if changes := await git.run("status", "--porcelain", *everything):
         ignored = all(line.startswith("!!") for line in changes.splitlines())
         return "it has files that git ignores" if ignored else "it has uncommitted changes"
     tips = filter(None, [await _commit(git, "HEAD"), await _commit(git, f"refs/heads/{_branch(path)}")])

@@ -25,7 +25,8 @@ def load(crew: Crew, root: Path, named: str | None, ask: trust.Ask) -> TeamFile 
     else:
         path = _given(named or "")
         # A link in the repository is the repository's, wherever it leads.
-        inside = any(folder.resolve() == root for folder in (*path.parents, *path.resolve().parents))
+        places = (Path(os.path.normpath(path)), path.resolve())
+        inside = any(folder.resolve() == root for place in places for folder in place.parents)
         path = path.parent.resolve() / path.name
         guarded = inside and not path.is_relative_to(paths.config_dir()) and _read(crew, path).runs_programs
     _read(crew, path)  # A mistake is named before the person is asked anything.
