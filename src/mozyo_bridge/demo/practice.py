@@ -118,7 +118,10 @@ def _wrap(text: str, width: int) -> list[str]:
 def main(folder: str, inbox: str) -> None:
     def record(event: str, text: str) -> None:
         with Path(inbox).open("a", encoding="utf-8") as file:
-            file.write(json.dumps({"event": event, "text": text, "at": time.monotonic()}) + "\n")
+            print(
+                json.dumps({"event": event, "text": text, "at": time.monotonic(), "pid": os.getpid()}),
+                file=file,
+            )
 
     os.chdir(folder)
     agent, decode = Practice(record), codecs.getincrementaldecoder("utf-8")("replace").decode
