@@ -10,7 +10,6 @@ import pytest
 
 from lab import wait_until
 from mozyo_bridge.demo import practice
-from mozyo_bridge.host.paths import PRESETS
 from mozyo_bridge.host.teams import Teams
 
 
@@ -32,13 +31,13 @@ def kill(team, name):
     wait_until(lambda: team.members()[name].address != before)
 
 
-def add_kind(world, name, script):
-    """An agent that is the practice agent, started by a shell script that gets its command line."""
+def wrap(world, script):
+    """Have practice agents started by a shell script that gets its command line."""
 
     command = ["sh", "-c", script, "sh", *practice.command(world.project, world.root / "inbox")]
-    profile = world.home / f".config/mozyo-bridge/agents/{name}.toml"
+    profile = world.home / ".config/mozyo-bridge/agents/practice.toml"
     profile.parent.mkdir(parents=True, exist_ok=True)
-    profile.write_text(f"command = {json.dumps(command)}\n" + (PRESETS / "agents/practice.toml").read_text())
+    profile.write_text(f"command = {json.dumps(command)}\n")
 
 
 def test_a_crash_and_a_killed_window_are_mended_with_the_same_environment(world, team):
@@ -52,8 +51,8 @@ def test_a_crash_and_a_killed_window_are_mended_with_the_same_environment(world,
 
 
 def test_a_clean_exit_stays_down_until_it_is_named(world, team):
-    add_kind(world, "polite", '"$@"; exit 0')
-    team.up("a", {"name": "b", "kind": "polite"})
+    wrap(world, '"$@"; exit 0')
+    team.up("a", "b")
     before = team.members()["b"].address
     psutil.Process(before.pid).children()[0].terminate()
     wait_until(lambda: team.members()["b"].down)
@@ -96,13 +95,15 @@ def test_a_lost_server_waits_for_a_person_and_keeps_held_messages(world, team, a
 
 
 def test_an_agent_that_leaves_our_text_unread_is_restarted_by_hand(world, team):
-    add_kind(world, "wrapped", '"$@"; exit 1')  # tmux would wake a stopped child of its own
-    team.up({"name": "a", "kind": "wrapped"})
+    wrap(world, '"$@"; exit 1')  # tmux would wake a stopped child of its own
+    team.up("a")
     team.pane("a").wait_text("noted")
     before = team.members()["a"].address
-    psutil.Process(before.pid).children()[0].suspend()
+    [agent] = psutil.Process(before.pid).children()
+    agent.suspend()
     assert world.mozyo("team", "recover").stdout == "nothing needs recovery\n"
     sent = world.mozyo("broadcast", "hello", "--to", before.pane, "--landing-timeout", "0.1")
     assert "marker_timeout" in sent.stdout + sent.stderr
     assert world.mozyo("team", "recover").stdout == "a: started afresh\n"
     assert team.members()["a"].address.pid != before.pid
+    assert agent not in world.processes()

@@ -15,6 +15,7 @@ from mozyo_bridge.host.paths import Home
 from mozyo_bridge.host.store import Store
 from mozyo_bridge.host.tasks import Tasks
 from mozyo_bridge.host.teams import Teams
+from mozyo_bridge.relay.project import Project
 from mozyo_bridge.team import clearing, members, readings
 
 
@@ -22,7 +23,9 @@ def test_a_clear_hands_over_the_role_the_task_and_the_shared_memory(world, team)
     team.up("lead", {"name": "coder", "role": "parser work"})
     Tasks(team.store).add(team.root, "Mend the lexer", to="coder")
     team.wait_prompt("coder", "Mend the lexer")
-    world.mozyo("relay", "note", "tabs are eight wide")
+    Project(world.project).create("project")
+    noted = world.mozyo("relay", "note", "tabs are eight wide")
+    assert noted.returncode == 0, noted.stderr
     assert world.mozyo("team", "clear", "coder").stdout == "coder: cleared, with a hand-over\n"
     handover = team.wait_prompt("coder", "[mozyo:hand-over]")
     assert team.prompts("coder")[-2:] == ["/clear", handover]

@@ -1,9 +1,11 @@
-"""What the kernel knows of a pane's terminal."""
+"""A pane's terminal and its program, where tmux does not reach."""
 
 import fcntl
 import os
+import signal
 import sys
 import termios
+from contextlib import suppress
 
 
 def unread(tty: str) -> int:
@@ -16,3 +18,9 @@ def unread(tty: str) -> int:
             os.close(terminal)
     except OSError:  # The pane has just closed.
         return 0
+
+
+def kill(pid: int) -> None:
+    """End a pane's program and its process group. tmux only hangs up, which a hung program may outlive."""
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(pid, signal.SIGKILL)

@@ -20,11 +20,15 @@ async def alert(crew: Crew, team: Team, text: str) -> None:
     """Show a tmux message and run the user's own command. A failure of either stops nothing."""
     # The project's name comes first, so that the text cannot be taken for an option.
     line = one_line(f"[{Path(team.root).name}] {text}")[:_LONGEST]
+    await _show(team, line)
     try:
         if command := config.load().alerts.command:
             with trio.move_on_after(_PATIENCE):
                 await programs.run([*command, line])
-    except (MozyoError, OSError) as error:
-        line += f" (your alert command did not run: {error})"
+    except (MozyoError, OSError, ValueError) as error:
+        await _show(team, one_line(f"{line} (your alert command did not run: {error})"))
+
+
+async def _show(team: Team, line: str) -> None:
     with suppress(MozyoError):
         await Tmux(team.socket).alert(line)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from mozyo_bridge.actors.crew import Crew
 from mozyo_bridge.actors.mailbox import gather
@@ -50,9 +50,6 @@ async def _read(crew: Crew, member: Member) -> Reading:
         return Reading(member, MemberState.DEAD, None, False, Condition.GONE)
     if not to.is_at(pane):
         return Reading(member, MemberState.STARTING, None, False, Condition.REPLACED, look=look)
-    if member.kind not in crew.profiles:  # A tracker's pane, say, which need only be running.
-        look = structs.replace(look, state=State.UNKNOWN)
-        return Reading(member, MemberState.UNKNOWN, None, False, look=look)
     conversation, left = signals.read(crew, member, pane.title)
     unseen = any(trace.withdrawn for trace in crew.outbox.traces(to.socket, to.pane))
     condition = recovery.condition(member, look, left, ignored=unseen and terminals.unread(pane.tty) > 0)

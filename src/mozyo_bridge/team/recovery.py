@@ -15,8 +15,10 @@ from mozyo_bridge.actors.mailbox import gather
 from mozyo_bridge.core import recovery as rules
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.pane import Pane
+from mozyo_bridge.core.profile import State
 from mozyo_bridge.core.recovery import Action, Condition
 from mozyo_bridge.core.team import Member, Team
+from mozyo_bridge.host import terminals
 from mozyo_bridge.host.locks import Lock
 from mozyo_bridge.team import clearing, launching, members, readings
 from mozyo_bridge.team.alerts import alert
@@ -27,6 +29,7 @@ __all__ = ["SaveHandoff", "attend", "clear", "panes_of", "recover"]
 
 _TURN_END = 2.0
 """How long a clear by hand waits for a turn that is just ending."""
+_DYING = 2.0
 
 
 async def panes_of(crew: Crew, team: Team) -> dict[str, Pane]:
@@ -59,6 +62,7 @@ async def attend(
                     crew.teams.update(member, **attempt)
                     return True
             case Action.RESTART if await panes_of(crew, team):  # A whole session is a person's to rebuild.
+                await _end_if_deaf(crew, reading)
                 await launching.start(crew, team, [crew.teams.update(member, **attempt)], resume=True)
                 return True
     return False
@@ -113,6 +117,7 @@ async def recover(
                         return str(refusal)
                     return f"{member.name} {condition}: cleared, with a hand-over"
                 case Action.RESTART:
+                    await _end_if_deaf(crew, reading)
                     absent.append(crew.teams.update(member, told=None, attempts=0))
         return None
 
@@ -121,6 +126,15 @@ async def recover(
         f"{member.name}: {'resumed its conversation' if member.conversation else 'started afresh'}"
         for member in await launching.start(crew, team, absent, resume=True)
     ]
+
+
+async def _end_if_deaf(crew: Crew, reading: Reading) -> None:
+    """Left alive, it would keep its conversation from being resumed."""
+    if reading.condition is Condition.DEAF and (pane := reading.look.pane):
+        terminals.kill(pane.pid)
+        with trio.move_on_after(_DYING):
+            while (await crew.watcher.look(pane.id)).state is not State.DEAD:
+                await trio.sleep(0.02)
 
 
 @asynccontextmanager
