@@ -171,7 +171,7 @@ class Courier:
 
     def _attempt(self, token: str, pane: Pane, profile: Profile) -> attempt.Attempt:
         text = self._message.text
-        if not attempt.fits_inline(text, pane, profile):
+        if not attempt.fits_inline(text):
             text = attachments.attach(self._message, Path(pane.path))
         return attempt.begin(text, token, pane, profile)
 

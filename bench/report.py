@@ -42,7 +42,9 @@ class Report:
         lines.append("")
         for figure in self.figures:
             verdict = f"   target {figure['at_most']}: {'met' if figure['met'] else 'MISSED'}"
-            lines.append(_row(figure["name"], f"{figure['value']:.2f}") + verdict * bool(figure["at_most"]))
+            lines.append(
+                _row(figure["name"], f"{figure['value']:.2f}") + verdict * (figure["at_most"] is not None)
+            )
         return "\n".join(lines + [f"  ! {note}" for note in self.notes])
 
 

@@ -102,6 +102,14 @@ def test_a_busy_agent_queues_the_message_and_its_turn_goes_on(real):
     assert "The job is finished." in json.dumps(real.world.model.requests)
 
 
+@pytest.mark.parametrize("real", [pytest.param("claude", marks=pytest.mark.real)], indirect=True)
+def test_a_pane_too_low_for_the_composer_holds_the_message(real):
+    pane = real.start(size=(39, 9))
+    assert verdict(real.send(1)) == ("deferred", "too_small")
+    real.world.tmux("resize-window", "-t", pane.id, "-y", "12")
+    assert real.journals() == [1]
+
+
 def test_ten_senders_at_once(scene):
     scene.start(size=(80, 24))
     senders = [scene.world.spawn(*scene.notify(n), sender=scene.sender) for n in range(10)]

@@ -71,6 +71,7 @@ _COMMANDS = {
         "pipeline approve": ("pipeline:approve", "Let a run pass its gate."),
         "pipeline cancel": ("pipeline:cancel", "Stop a run."),
     },
+    "Review": {"review": ("review:review", "Have both agents review a change until they agree.")},
     "Shared memory": {
         "mcp": ("mcp:mcp", "Serve tools to an agent over MCP."),
         "relay status": ("relay:status", "Show the project's task, notes, decisions and issues."),

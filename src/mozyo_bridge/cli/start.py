@@ -78,11 +78,18 @@ async def tmux_ui_config(
     print(f"loaded tmux config: {config}")
 
 
-async def trust_files(*, repo: Repo = None) -> None:
-    """Trust this repository's files that run programs, as they are now. Read them first."""
+async def trust_files(*files: Path, repo: Repo = None) -> None:
+    """Trust this repository's files that run programs, as they are now. Read them first.
+
+    Parameters
+    ----------
+    files
+        Only these, such as a team file under another name.
+    """
     root = paths.repo_root(repo)
     async with open_crew() as crew:
-        for path in (found := trust.guarded_files(root)):
+        named = [file.absolute().parent.resolve() / file.name for file in files]
+        for path in (found := named or trust.guarded_files(root)):
             trust.grant(crew.store, path)
             print(f"trusted: {path}")
     if not found:

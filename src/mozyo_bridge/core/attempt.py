@@ -33,10 +33,8 @@ def begin(text: str, token: str, pane: Pane, profile: Profile) -> Attempt:
     return Attempt(token, tuple(_cut(whole, len(whole) - len(token), pane)))
 
 
-def fits_inline(text: str, pane: Pane, profile: Profile) -> bool:
-    lines = text.count("\n")
-    roomy = not lines or pane.height >= profile.input.multiline_height
-    return roomy and len(text) <= _INLINE_CHARS and lines <= _INLINE_LINES
+def fits_inline(text: str) -> bool:
+    return len(text) <= _INLINE_CHARS and text.count("\n") <= _INLINE_LINES
 
 
 def bracketed(text: str) -> str:

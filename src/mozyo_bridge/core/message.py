@@ -32,6 +32,7 @@ class Reason(StrEnum):
     STARTING = "starting"
     RATE_LIMITED = "rate_limited"
     INPUT_OFF = "input_off"
+    TOO_SMALL = "too_small"
     QUEUED = "queued"
     RECOVERING = "recovering"
     UNKNOWN_SCREEN = "unknown_screen"
@@ -58,6 +59,7 @@ _EXPLAINED = {
     Reason.STARTING: ("the receiver is still starting", _LATER),
     Reason.RATE_LIMITED: ("the receiver has hit its usage limit", _LATER),
     Reason.INPUT_OFF: ("input to the pane is turned off (`select-pane -d`)", _LATER),
+    Reason.TOO_SMALL: ("the pane is too low for the receiver's composer to be seen; enlarge it", _LATER),
     Reason.RECOVERING: ("the receiver is down, and its team has yet to start it again", _LATER),
     Reason.QUEUED: ("the pane is taken up by other input", _LATER),
     Reason.UNKNOWN_SCREEN: (

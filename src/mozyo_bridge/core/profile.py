@@ -17,6 +17,7 @@ class State(StrEnum):
     STARTING = "starting"
     RATE_LIMITED = "rate_limited"
     INPUT_OFF = "input_off"
+    TOO_SMALL = "too_small"
     UNKNOWN = "unknown"
     NOT_AGENT = "not_agent"
     DEAD = "dead"
@@ -51,7 +52,7 @@ class Input(Struct, frozen=True, forbid_unknown_fields=True):
     submit: Literal["Enter", "Tab"] = "Enter"
     kill: str = "\x15"
     tab: str = "\t"
-    multiline_height: int = 0
+    min_height: int = 0
 
 
 class Conversations(Struct, frozen=True, forbid_unknown_fields=True):

@@ -86,6 +86,8 @@ def read(pane: Pane, capture: str, profile: Profile, now: datetime) -> Look:
         state = State.DRAFT
     elif composer is None and state is State.DIALOG:
         composer = _dialog_field(pane, solid, layout)
+    if pane.height < profile.input.min_height and state in (State.IDLE, State.BUSY, State.UNKNOWN):
+        state = State.TOO_SMALL
     return Look(State.INPUT_OFF if pane.input_off else state, pane, profile, composer, "\n".join(rows), busy)
 
 

@@ -8,11 +8,12 @@ from pathlib import Path
 from msgspec import Struct
 
 from mozyo_bridge.actors.crew import Crew
+from mozyo_bridge.actors.session import belongs, sourcing
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.pane import PAIR, Pane, Roster, windows_named
 from mozyo_bridge.handoff.status import roster_or_empty
 from mozyo_bridge.host import paths, trust
-from mozyo_bridge.host.builder import Builder, Launch, launch
+from mozyo_bridge.host.builder import Launch, launch
 
 
 class Started(Struct, frozen=True):
@@ -36,15 +37,8 @@ async def start_pair(
     crew: Crew, repo: Path, session: str | None, config: Path | None, warn: Callable[[str], None]
 ) -> Started:
     name = (await roster_or_empty(crew)).session_for(session or repo.name)
-
-    async def load_config(builder: Builder) -> None:
-        try:
-            if config:
-                await builder.source(config)
-        except MozyoError as error:
-            warn(f"{config} did not load cleanly: {error}")
-
-    created = await crew.sessions.ensure(name, partial(_plan, crew, repo, name, not session), load_config)
+    plan = partial(_plan, crew, repo, name, not session)
+    created = await crew.sessions.ensure(name, plan, sourcing(config, warn))
     panes = Roster(await crew.watcher.panes(), None).session(name)
     for pane in windows_named(panes, PAIR[0]):
         await crew.sessions.select(pane)
@@ -52,7 +46,7 @@ async def start_pair(
 
 
 async def _plan(crew: Crew, repo: Path, session: str, guarded: bool, panes: list[Pane]) -> list[Launch]:
-    if guarded and panes and not _belongs(panes, repo):
+    if guarded and panes and not belongs(panes, repo):
         raise MozyoError(
             f"session {session} belongs to another project ({panes[0].repo or panes[0].path}); "
             "choose a name for this one with --session"
@@ -72,10 +66,3 @@ async def _plan(crew: Crew, repo: Path, session: str, guarded: bool, panes: list
             )
         launches.append(launch(agent, crew.profiles[agent], repo))
     return launches
-
-
-def _belongs(panes: list[Pane], repo: Path) -> bool:
-    if owner := panes[0].repo:
-        return Path(owner) == repo
-    folders = [paths.absolute(pane.path) for pane in panes if pane.path]  # Unknown in a new or dead pane.
-    return not folders or any(folder.is_relative_to(repo) for folder in folders)

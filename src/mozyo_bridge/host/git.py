@@ -1,4 +1,4 @@
-"""The gateway to git. It only reads, and runs no program that a repository's own settings name."""
+"""The gateway to git. It runs no program that a repository's own settings name."""
 
 import os
 import subprocess

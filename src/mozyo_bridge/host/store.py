@@ -38,6 +38,11 @@ class Store:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
+        """Inside another transaction, it is part of that one."""
+        self.run("SELECT 1")  # Opens the store, or says why it cannot.
+        if self._db.in_transaction:
+            yield
+            return
         self.run("BEGIN IMMEDIATE")
         try:
             yield

@@ -7,7 +7,6 @@ that ended long ago.
 
 import builtins
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 from typing import Any
 
@@ -49,7 +48,7 @@ class Tasks:
         if not (title := one_line(title).strip()):
             raise MozyoError("the task has no title; give one")
         urgency, now = Priority.parse(priority), _now()
-        with self._atomic():
+        with self._store.transaction():
             if key and (earlier := self._where("team = ? AND key = ?", team, key)):
                 return earlier[0]
             task = Task(
@@ -97,7 +96,7 @@ class Tasks:
 
     def claim(self, id: int, name: str) -> Task | None:
         """Make a member the holder, if the task is still queued and the member still holds none."""
-        with self._atomic():
+        with self._store.transaction():
             task = self.get(id)
             if task.status is not TaskStatus.QUEUED or self.held_by(task.team, name):
                 return None
@@ -114,7 +113,7 @@ class Tasks:
 
     def update(self, id: int, /, **changes: Any) -> Task:
         """Change an open task. One that has ended stays as it is."""
-        with self._atomic():
+        with self._store.transaction():
             task = self.get(id)
             if task.open:
                 task = structs.replace(task, **changes)
@@ -131,9 +130,6 @@ class Tasks:
 
     def put_mirror(self, team: str, mirror: Mirror) -> None:
         self._store.run("REPLACE INTO mirrors VALUES (?, ?, ?)", mirror.task, team, json.encode(mirror))
-
-    def _atomic(self) -> AbstractContextManager[None]:
-        return nullcontext() if self._store._db.in_transaction else self._store.transaction()
 
     def _where(self, clause: str, *values: object) -> builtins.list[Task]:
         rows = self._store.run(f"SELECT task FROM tasks WHERE {clause}", *values)

@@ -69,11 +69,11 @@ class Panes:
 
     async def tmux_send_message(self, target: str, message: str, key: str = "") -> str:
         """Send text to an agent, by window name or pane id. A repeat with the same key sends nothing."""
-        return _answer(await sending.send(self._crew, target, message, Options(key=key or None)))
+        return answer(await sending.send(self._crew, target, message, Options(key=key or None)))
 
     async def tmux_broadcast(self, message: str, targets: list[str] | None = None, key: str = "") -> str:
         """Send text to the targets, or to every other agent of your session."""
-        return _answer(await sending.broadcast(self._crew, message, targets or (), Options(key=key or None)))
+        return answer(await sending.broadcast(self._crew, message, targets or (), Options(key=key or None)))
 
     async def handoff_send(
         self,
@@ -93,14 +93,14 @@ class Panes:
         issue+comment_id. With a note in place of the entry's id, the entry is written first."""
         ids = (str(value) or None for value in (issue, journal, task_id, comment_id, anchor_url))
         handoff = notify.Handoff(to, kind, Anchor(source, *ids), summary=summary or None, note=note or None)
-        return _answer(await notify.hand_off(self._crew, handoff, Options(key=key or None)))
+        return answer(await notify.hand_off(self._crew, handoff, Options(key=key or None)))
 
 
 def as_json(value: object) -> str:
     return msgspec.json.encode(value).decode()
 
 
-def _answer(result: Outcome | list[Outcome]) -> str:
+def answer(result: Outcome | list[Outcome]) -> str:
     outcomes = result if isinstance(result, list) else [result]
     if any(outcome.status in (Status.BLOCKED, Status.UNCERTAIN) for outcome in outcomes):
         raise MozyoError(as_json(result))

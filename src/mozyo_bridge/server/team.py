@@ -7,7 +7,7 @@ import msgspec
 from mcp.types import ToolAnnotations
 
 from mozyo_bridge.actors.crew import Crew, open_crew
-from mozyo_bridge.server.panes import _answer, as_json
+from mozyo_bridge.server.panes import answer, as_json
 from mozyo_bridge.server.tool import ADDS, REACHES_OUT, READS, Tool
 from mozyo_bridge.team import backlog, github, lifecycle, members, overview, pipelines, reports, sync
 
@@ -45,7 +45,7 @@ class TeamTools:
     ) -> str:
         """Tell the conductor how your task stands: Started, Working, Waiting, Blocked, or Complete or Error,
         which end it. With `to` and `action`, ask something of a colleague instead."""
-        return _answer(await reports.report(self._crew, status, detail, to or None, action or None, task))
+        return answer(await reports.report(self._crew, status, detail, to or None, action or None, task))
 
     async def dev_issue_create(
         self,
