@@ -1,8 +1,7 @@
 """`ask`."""
 
 from mozyo_bridge.actors.crew import open_crew
-from mozyo_bridge.cli.panes import _given
-from mozyo_bridge.cli.sends import Text
+from mozyo_bridge.cli.sends import Text, given
 from mozyo_bridge.core.text import defuse
 from mozyo_bridge.team import ask as asking
 
@@ -20,4 +19,4 @@ async def ask(name: str, text: Text, /, *, timeout: float = 600) -> None:
         Seconds to wait. A question that has not gone out by then is withdrawn.
     """
     async with open_crew() as crew:
-        print(defuse(await asking.ask(crew, name, _given(text), timeout)))
+        print(defuse(await asking.ask(crew, name, given(text), timeout)))

@@ -1,7 +1,6 @@
 """Commands that list, read and write panes."""
 
 import os
-import sys
 from functools import partial
 from typing import Annotated, Literal
 
@@ -14,7 +13,6 @@ from mozyo_bridge.cli.sends import Delivery, Text
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.message import Outcome
 from mozyo_bridge.core.pane import is_tmux_target
-from mozyo_bridge.core.text import MAX_BYTES
 from mozyo_bridge.handoff import panes
 
 Target = Annotated[
@@ -112,7 +110,7 @@ async def message(
         Print the outcome.
     """
     options = delivery.options("pending" if no_submit else "standard")
-    send = partial(panes.message, target=target, text=_given(text), options=options)
+    send = partial(panes.message, target=target, text=sends.given(text), options=options)
     return await sends.conclude(send, front.print_json if json else sends.print_deferral)
 
 
@@ -141,12 +139,8 @@ async def broadcast(
     report = front.print_json if json else show
     async with open_crew() as crew:
         try:
-            outcomes = await sending.broadcast(crew, _given(text), targets, delivery.options(), report)
+            outcomes = await sending.broadcast(crew, sends.given(text), targets, delivery.options(), report)
         finally:
             for outcome in crew.rail.interrupted:
                 report(outcome)
     return max(map(sends.exit_code, outcomes))
-
-
-def _given(text: str) -> str:
-    return sys.stdin.buffer.read(MAX_BYTES + 4).decode(errors="replace") if text == "-" else text

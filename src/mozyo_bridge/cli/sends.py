@@ -10,7 +10,7 @@ from cyclopts import Parameter
 from mozyo_bridge.actors.crew import Crew, open_crew
 from mozyo_bridge.cli import front
 from mozyo_bridge.core.message import Mode, Options, Outcome, Status
-from mozyo_bridge.core.text import one_line
+from mozyo_bridge.core.text import MAX_BYTES, one_line
 from mozyo_bridge.handoff import record
 
 RecordFormat = Literal["both", "json", "text"]
@@ -66,3 +66,8 @@ def print_record(outcome: Outcome, form: RecordFormat, command: str | None) -> N
 def print_deferral(outcome: Outcome) -> None:
     if outcome.status is Status.DEFERRED:
         print(f"deferred: id={outcome.id} reason={outcome.reason}. {outcome.next_action}")
+
+
+def given(text: str) -> str:
+    """The text, or standard input for `-`."""
+    return sys.stdin.buffer.read(MAX_BYTES + 4).decode(errors="replace") if text == "-" else text

@@ -55,5 +55,5 @@ async def tell(
         raise MozyoError(f"{member.name} has not been started; run `mozyo team up`")
     label, origin = Label(member.name, marker=marker), sender.address if sender else None
     whole = defuse(f"{marker} {text}").strip()
-    message = Message(new_id(), time.time(), label, options, origin, member.address, whole, member.kind)
+    message = Message(new_id(), time.time(), label, options, origin, member.address, whole)
     return await sending.follow(crew, await crew.rail.send(message), options)
