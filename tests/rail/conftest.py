@@ -6,10 +6,10 @@ import pytest
 import trio
 
 import values
+from mozyo_bridge.actors import sending
 from mozyo_bridge.actors.crew import Crew
 from mozyo_bridge.core.message import Options
 from mozyo_bridge.demo.practice import Practice
-from mozyo_bridge.actors import sending
 from mozyo_bridge.host.paths import Home
 
 CALL = 0.002

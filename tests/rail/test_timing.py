@@ -6,9 +6,9 @@ import pytest
 import trio
 from msgspec import structs
 
+from mozyo_bridge.actors import sending
 from mozyo_bridge.actors.doctor import DEADLINE, Section
 from mozyo_bridge.core.message import Options, Reason, Status
-from mozyo_bridge.actors import sending
 
 NEVER = 1e9
 

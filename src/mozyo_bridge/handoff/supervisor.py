@@ -59,7 +59,7 @@ async def supervise(crew: Crew, socket: str, duties: Callable[[], dict[str, Job]
 async def _attend(job: Job, name: str, attending: set[str]) -> None:
     try:
         await job()
-    except MozyoError:
+    except (MozyoError, OSError):
         await trio.sleep(5)  # A stalled server or a full disk; the messages stay where they are.
     finally:
         attending.discard(name)

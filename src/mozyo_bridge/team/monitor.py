@@ -112,7 +112,7 @@ class _Monitor:
 
     def _unpark(self, found: list[Reading]) -> None:
         """A message can be parked just after its receiver came back, or while that was starting."""
-        back = [r.member for r in found if r.look.profile and r.look.profile.name == r.member.kind]
+        back = [r.member for r in found if r.look.profile]
         running = {_key(member): member.address for member in back}
         for entry in self._crew.outbox.waiting() if running else []:
             old, parked = entry.message.to, entry.outcome and entry.outcome.reason is Reason.RECOVERING
