@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -33,6 +33,12 @@ class Diff(NamedTuple):
 class Git:
     def __init__(self, folder: Path) -> None:
         self.folder, self._settings = folder, dict(_SAFE)
+        self._env = {"GIT_OPTIONAL_LOCKS": "0"}
+
+    def using(self, settings: Mapping[str, str], **env: str) -> Self:
+        git = type(self)(self.folder)
+        git._settings, git._env = {**self._settings, **settings}, self._env | env
+        return git
 
     @classmethod
     async def open(cls, folder: Path) -> Self:
@@ -44,12 +50,12 @@ class Git:
                 git._settings[key] = ""
         return git
 
-    async def run(self, *args: str, ok: Sequence[int] = (0,)) -> str:
-        env = os.environ | {"GIT_OPTIONAL_LOCKS": "0", "GIT_CONFIG_COUNT": str(len(self._settings))}
+    async def run(self, *args: str, ok: Sequence[int] = (0,), seconds: int = _TIMEOUT) -> str:
+        env = os.environ | self._env | {"GIT_CONFIG_COUNT": str(len(self._settings))}
         for number, (key, value) in enumerate(self._settings.items()):
             env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         try:
-            with trio.fail_after(_TIMEOUT):
+            with trio.fail_after(seconds):
                 done = await trio.run_process(
                     ["git", "-C", str(self.folder), *args],
                     env=env,
@@ -61,17 +67,26 @@ class Git:
         except FileNotFoundError:
             raise MozyoError("git is not installed; install it, or put it on PATH") from None
         except trio.TooSlowError:
-            raise MozyoError(f"git {args[0]} took more than {_TIMEOUT} s in {self.folder}") from None
+            raise MozyoError(f"git {args[0]} took more than {seconds} s in {self.folder}") from None
         if done.returncode not in ok:
             raise MozyoError(f"git {args[0]}: {done.stderr.decode(errors='replace').strip()[:300]}")
         return done.stdout.decode(errors="surrogateescape")
 
-    async def fork_point(self) -> str:
-        """Where this branch left the default one; failing that HEAD, or before any commit the empty tree."""
+    async def fork_point(self, tip: str = "HEAD") -> str:
+        """Where a branch left the default one; failing that HEAD, or before any commit the empty tree."""
         for trunk in (*_TRUNKS, "HEAD"):
-            if found := await self.run("merge-base", "HEAD", trunk, ok=(0, 1, 128)):
+            if found := await self.run("merge-base", tip, trunk, ok=(0, 1, 128)):
                 return found.strip()
+        return await self.empty_tree()
+
+    async def empty_tree(self) -> str:
         return (await self.run("hash-object", "-t", "tree", "--stdin")).strip()
+
+    async def commit(self, name: str) -> str:
+        """The id of the commit with this name, or nothing."""
+        verify = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
+        found = (await self.run(*verify, ok=(0, 1, 128))).strip()
+        return found if found.isalnum() else ""  # a range is printed as several
 
     async def changes(self, limit: int, pathspecs: Sequence[str] = ()) -> Diff:
         """Commits on this branch, uncommitted changes and new files: whole files, in `limit` characters."""

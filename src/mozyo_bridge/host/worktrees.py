@@ -15,7 +15,7 @@ def folder(root: Path) -> Path:
 async def ensure(root: Path, path: Path) -> None:
     """Make the worktree unless it is there. Its branch starts from HEAD, or goes on where it was left."""
     git, branch = await Git.open(root), _branch(path)
-    if not await _commit(git, "HEAD"):
+    if not await git.commit("HEAD"):
         raise MozyoError(f"{path.name} needs a worktree, but {root} has no git commit; make one first")
     if path in await _listed(git):
         if path.is_dir():
@@ -23,7 +23,7 @@ async def ensure(root: Path, path: Path) -> None:
         await git.run("worktree", "remove", str(path))  # git remembers one whose folder was deleted.
     folder(root).mkdir(parents=True, exist_ok=True)
     paths.inside(folder(root), ".gitignore").write_text("*\n")
-    start = [branch] if await _commit(git, f"refs/heads/{branch}") else ["-b", branch]
+    start = [branch] if await git.commit(f"refs/heads/{branch}") else ["-b", branch]
     await git.run("worktree", "add", "--quiet", str(paths.inside(folder(root), path.name)), *start)
 
 
@@ -53,7 +53,7 @@ async def _unsaved(project: Git, path: Path) -> str | None:
     if changes := await git.run("status", "--porcelain", *everything):
         ignored = all(line.startswith("!!") for line in changes.splitlines())
         return "it has files that git ignores" if ignored else "it has uncommitted changes"
-    tips = filter(None, [await _commit(git, "HEAD"), await _commit(git, f"refs/heads/{_branch(path)}")])
+    tips = filter(None, [await git.commit("HEAD"), await git.commit(f"refs/heads/{_branch(path)}")])
     if await project.run("rev-list", "--max-count=1", *tips, "--not", "HEAD", "--"):
         return "it has unmerged commits"
     return None
@@ -61,10 +61,6 @@ async def _unsaved(project: Git, path: Path) -> str | None:
 
 def _branch(path: Path) -> str:
     return f"mozyo/{path.name}"
-
-
-async def _commit(git: Git, name: str) -> str:
-    return (await git.run("rev-parse", "--quiet", "--verify", name, ok=(0, 1, 128))).strip()
 
 
 async def _listed(git: Git) -> list[Path]:
