@@ -85,6 +85,10 @@ class SessionActor(Worker):
 
         return await self._change(session, build)
 
+    async def display(self, beside: Pane, name: str, pipes: Mapping[str, Path]) -> None:
+        """Show named pipes in a new window of the pane's session. Each pane closes with its pipe's writer."""
+        await self._do(partial(self._builder.add_display, f"{beside.session_id}:", name, pipes), _LANE)
+
     async def respawn(self, pane: Pane, launch: "Launch") -> None:
         await self._do(partial(self._builder.respawn, pane.id, launch), _LANE)
 

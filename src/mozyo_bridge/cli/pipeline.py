@@ -5,6 +5,9 @@ from mozyo_bridge.cli import front
 from mozyo_bridge.core.run import State
 from mozyo_bridge.team import members, pipelines
 
+ACTIONS = ("review",)
+"""Those that `supervise` hands to the supervisor."""
+
 
 async def run(pipeline: str, title: str = "", /, *, repo: str | None = None, json: bool = False) -> None:
     """Start a run, which the supervisor takes through its steps.
@@ -22,7 +25,7 @@ async def run(pipeline: str, title: str = "", /, *, repo: str | None = None, jso
     """
     async with open_crew() as crew:
         plan = pipelines.load(pipeline, await members.project(crew, repo))
-        _show(pipelines.start(crew, await members.current(crew, repo), plan, title), json)
+        _show(pipelines.start(crew, await members.current(crew, repo), plan, title, ACTIONS), json)
 
 
 async def status(id: int | None = None, /, *, repo: str | None = None, json: bool = False) -> None:

@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import trio
 
@@ -9,6 +10,9 @@ from mozyo_bridge.actors.crew import Crew, open_crew
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.team import Member
 from mozyo_bridge.handoff import supervisor
+
+if TYPE_CHECKING:
+    from mozyo_bridge.team.runs import ActionRequest
 
 
 async def supervise(socket: str, home: str, /) -> None:
@@ -25,8 +29,17 @@ def _team_jobs(crew: Crew, socket: str) -> dict[str, supervisor.Job]:
     return {
         "monitor": partial(monitor.watch, crew, socket, save_handoff),
         "dispatch": partial(dispatch.run, crew, socket),
-        "pipelines": partial(runs.drive, crew, socket, {}),
+        "pipelines": partial(runs.drive, crew, socket, {"review": review_branch}),
     }
+
+
+async def review_branch(request: "ActionRequest") -> tuple[bool, str]:
+    """It resumes, so that a supervisor that was killed pays for no answer twice."""
+    from mozyo_bridge.review import run
+
+    done = await run.review(run.Request(Path(request.root), [request.branch], resume=True))
+    done.check_complete()
+    return not done.result.reaches("warning"), done.markdown
 
 
 async def save_handoff(member: Member) -> str:

@@ -26,6 +26,8 @@ _TIMEOUT = 30.0
 # A running tmux server would give the agents its own, older values of these.
 _HANDED_ON = ("MOZYO_BRIDGE_HOME", "XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR")
 _TILE = (80, 24)
+# Being a writer for a moment keeps the opening from blocking for ever, if the real one has already died.
+_COPY_PIPE = 'exec 3<>"$0" <"$0" 3>&- && exec cat'
 
 
 class Launch(Struct, frozen=True):
@@ -104,6 +106,23 @@ class Builder:
         if done.returncode:  # One of the user's hooks has failed, or has renamed the window.
             await self._call(["rename-window", "-t", pane, literal(launch.name)], *settings(pane))
         return pane
+
+    async def add_display(self, session: str, name: str, pipes: Mapping[str, Path]) -> None:
+        """Open a window in the background, with a titled pane that copies each named pipe to its screen."""
+        window = ""
+        for title, pipe in pipes.items():
+            new = ["-dP", "-F", "#{window_id} #{pane_id}", "--", "/bin/sh", "-c", _COPY_PIPE, str(pipe)]
+            create = ["split-window", "-t", window] if window else ["new-window", "-t", session, "-n", name]
+            if not (done := await self._call([*create, *new])).stdout:
+                raise failure("\n".join(done.stderr))
+            window, pane = done.stdout[0].split()
+            await self._run(
+                ["set", "-p", "-t", pane, "remain-on-exit", "off"],
+                ["set", "-p", "-t", pane, "@mozyo_display", title],
+                ["set", "-w", "-t", pane, "pane-border-status", "top"],
+                ["set", "-w", "-t", pane, "pane-border-format", " #{@mozyo_display} "],
+                ["select-layout", "-t", pane, "tiled"],
+            )
 
     async def respawn(self, pane: str, launch: Launch) -> None:
         await self._run(["respawn-pane", "-k", "-t", pane, *launch.arguments()])

@@ -17,7 +17,7 @@ from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.relay.words import say
 from mozyo_bridge.server.tool import Tool
 
-TOOLSETS = ("relay", "panes", "team")
+TOOLSETS = ("relay", "panes", "team", "review")
 """Each is a module here with `INSTRUCTIONS` and a context manager `open_tools(confine)`."""
 _CLEANUP = 15.0
 
