@@ -14,6 +14,12 @@ from mozyo_bridge.host.git import Git
 # These outrank a branch's own attributes, which could call a filter or pass code off as binary.
 _ATTRIBUTES = "* -filter -ident -text !working-tree-encoding !diff\n"
 _PLAIN_FILES = {"core.symlinks": "false", "core.sparseCheckout": "false", "submodule.recurse": "false"}
+_SNAPSHOT = {
+    "core.splitIndex": "false",
+    "core.safecrlf": "false",
+    "core.bigFileThreshold": "1",  # All files go into one pack, which is far quicker than a file for each.
+    "core.fsync": "none",
+}
 _FETCHING = {
     **{f"protocol.{name}.allow": "always" for name in ("https", "ssh", "file")},
     "credential.helper": "!gh auth git-credential",
@@ -77,7 +83,7 @@ class Scratch:
         if source.index_file.exists():
             shutil.copy2(source.index_file, index)  # git needs its time to tell which files to read again
         git = (await Git.open(source.root)).using(
-            {"core.splitIndex": "false", "core.safecrlf": "false"},
+            _SNAPSHOT,
             **self._writes | {"GIT_INDEX_FILE": str(index)},
         )
         await git.run("add", "--all", seconds=_SLOW)
