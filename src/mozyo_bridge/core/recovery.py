@@ -26,6 +26,7 @@ class Condition(StrEnum):
     ASKING = "waits for your answer"
     LIMITED = "has hit its usage limit, and waits for the reset"
     UNREADABLE = "shows no screen that its profile describes; look at its pane"
+    CRAMPED = "is in a pane too low to be written to; enlarge it"
     SPENT = "has almost no context left"
     UNBRIEFED = "has yet to get its hand-over"
     DEAF = "has stopped reading its input"
@@ -57,6 +58,7 @@ TABLE: dict[Condition, Row] = {
     Condition.ASKING:     Row(0,     Action.TELL,    Action.TELL),
     Condition.LIMITED:    Row(0,     Action.TELL,    Action.TELL),
     Condition.UNREADABLE: Row(30,    Action.TELL,    Action.TELL),
+    Condition.CRAMPED:    Row(5,     Action.TELL,    Action.TELL),
     Condition.SPENT:      Row(0,     Action.CLEAR,   Action.CLEAR),
     Condition.UNBRIEFED:  Row(0,     Action.BRIEF,   Action.BRIEF),
     Condition.DEAF:       Row(20,    Action.RESTART, Action.RESTART),
@@ -73,6 +75,7 @@ _SHOWN: dict[State, tuple[MemberState, Condition]] = {
     State.OVERLAY:      (MemberState.WAITING,      Condition.WELL),
     State.SHELL_MODE:   (MemberState.WAITING,      Condition.WELL),
     State.INPUT_OFF:    (MemberState.WAITING,      Condition.WELL),
+    State.TOO_SMALL:    (MemberState.WAITING,      Condition.CRAMPED),
     State.RATE_LIMITED: (MemberState.RATE_LIMITED, Condition.LIMITED),
     State.STARTING:     (MemberState.STARTING,     Condition.UNREADABLE),
     State.UNKNOWN:      (MemberState.UNKNOWN,      Condition.UNREADABLE),
