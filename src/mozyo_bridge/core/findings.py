@@ -1,18 +1,16 @@
 """What a model may answer in a review, and the schema that tells it so."""
 
-from collections.abc import Callable
 from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct, inspect
 
-Side = Literal["claude", "codex"]
-OTHER: dict[str, Side] = {"claude": "codex", "codex": "claude"}
+Side = str
+"""`claude` or `codex`."""
+OTHER = {"claude": "codex", "codex": "claude"}
 Severity = Literal["critical", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 """The gravest first."""
 Words = Annotated[str, Meta(pattern=r"\S")]
-Exists = Callable[[str, int], bool]
-"""Whether the reviewed code has this file, and the file this line."""
 
 
 class Claim(Struct, frozen=True):
