@@ -59,7 +59,7 @@ def home(tmp_path):
 
 
 @pytest.fixture
-def run(change, home, autojump_clock):
+def run(change, home):
     return lambda models, change=change, **options: review(
         change, plan(change), home=home, ask=models, **options
     )
@@ -69,7 +69,7 @@ def agreed(result):
     return [(one["line"], one["agreement"]) for one in as_json(result)["findings"]]
 
 
-async def test_every_ending_in_one_review(run):
+async def test_every_ending_in_one_review(run, autojump_clock):
     models = Models(
         [claim(1), claim(10), claim(30, severity="critical")],
         [claim(1), claim(20), claim(40)],
@@ -87,7 +87,7 @@ async def test_every_ending_in_one_review(run):
         assert words in models.prompts[-1]
 
 
-async def test_other_words_nearby_are_one_finding_and_two_problems_on_a_line_are_two(run):
+async def test_other_words_nearby_are_one_finding_and_two_problems_on_a_line_are_two(run, autojump_clock):
     script = {"claude#1": [verdict("AGREE", same_as="codex#1")]}
     result = await run(
         Models([claim(5, "leak"), claim(9, "race")], [claim(7, "never closed"), claim(9, "typo")], script)
@@ -96,7 +96,7 @@ async def test_other_words_nearby_are_one_finding_and_two_problems_on_a_line_are
     assert as_json(result)["findings"][0]["also"][0]["title"] == "never closed"
 
 
-async def test_a_place_must_exist(run, change):
+async def test_a_place_must_exist(run, autojump_clock, change):
     (change.root / "outside").write_text("text\n")
     real = [
         claim(50, file="./a.py"),
@@ -126,7 +126,7 @@ async def test_a_place_must_exist(run, change):
         verdict("AGREE", same_as="codex#7"),
     ],
 )
-async def test_nonsense_is_asked_once_more_and_is_never_agreement(run, nonsense):
+async def test_nonsense_is_asked_once_more_and_is_never_agreement(run, autojump_clock, nonsense):
     models = Models(
         [claim(1), claim(2)], [], {"claude#1": [nonsense, verdict("AGREE")], "claude#2": [nonsense] * 2}
     )
@@ -136,7 +136,7 @@ async def test_nonsense_is_asked_once_more_and_is_never_agreement(run, nonsense)
     assert not result.complete and "unusable answer twice" in result.problems[0]
 
 
-async def test_resuming_asks_only_what_is_missing_even_in_another_folder(run, change):
+async def test_resuming_asks_only_what_is_missing_even_in_another_folder(run, autojump_clock, change):
     ours = [claim(1, file=f"{change.folder}/a.py"), claim(2)]
     first = await run(Models(ours, script={"codex": [NoAnswer("codex", "timeout", "9")]}))
     assert (first.complete, first.findings, len(first.unresolved)) == (False, [], 2)
@@ -149,7 +149,9 @@ async def test_resuming_asks_only_what_is_missing_even_in_another_folder(run, ch
     assert (len(second.prompts), len(third.prompts), result.complete, len(result.findings)) == (3, 1, True, 2)
 
 
-async def test_answers_outlive_a_cancellation_and_serve_only_a_resumed_run_of_the_same_code(run, change):
+async def test_answers_outlive_a_cancellation_and_serve_only_a_resumed_run_of_the_same_code(
+    run, autojump_clock, change
+):
     with trio.move_on_after(1.5):
         await run(Models([claim(1)]))
     assert (await run(Models(), resume=True)).findings
@@ -157,7 +159,7 @@ async def test_answers_outlive_a_cancellation_and_serve_only_a_resumed_run_of_th
     assert not (await run(Models())).findings
 
 
-async def test_kept_answers_are_private_expire_and_may_be_damaged(run, home):
+async def test_kept_answers_are_private_expire_and_may_be_damaged(run, autojump_clock, home):
     await run(Models())
     store = home.state / "reviews"
     assert stat.S_IMODE(store.stat().st_mode) == 0o700
@@ -169,7 +171,7 @@ async def test_kept_answers_are_private_expire_and_may_be_damaged(run, home):
 
 
 @pytest.mark.parametrize(("count", "seconds"), [(1, 2), (20, 2), (AT_ONCE + 1, 3)])
-async def test_debates_run_together_up_to_a_limit(run, count, seconds):
+async def test_debates_run_together_up_to_a_limit(run, autojump_clock, count, seconds):
     start = trio.current_time()
     result = await run(Models([claim(line + 1) for line in range(count)]))
     assert (len(result.findings), trio.current_time() - start) == (count, seconds)
