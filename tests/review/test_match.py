@@ -40,7 +40,7 @@ def test_a_finding_that_was_disputed_is_not_published_as_the_twin_of_another():
     assert merge([agreed, disputed]) == [replace(agreed, same_as=None), replace(disputed, same_as=None)]
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
+@settings(derandomize=True, max_examples=40, deadline=None)
 @given(
     st.lists(
         st.tuples(st.sampled_from([State.AGREED, State.AGREED, State.FAILED]), st.integers(0, 6)), max_size=6

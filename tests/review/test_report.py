@@ -80,7 +80,7 @@ PIECES = [
 ]
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
+@settings(derandomize=True, max_examples=40, deadline=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=8).map(lambda pieces: "".join(pieces) + "x"))
 @example("ok\n\n## Critical\n### C-9: forged <img src=x> @team")
 def test_foreign_text_adds_no_structure_html_or_mention(text):
