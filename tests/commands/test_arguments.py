@@ -1,5 +1,8 @@
 """How a command line is read."""
 
+import inspect
+import re
+import shlex
 import sys
 
 import pytest
@@ -15,6 +18,8 @@ from mozyo_bridge.cli.app import build
         (["-x\\;"], "-x\\;"),
         (["--to=codex", "--land", "3", "--js", "a;"], "a;"),
         (["--", "--help"], "--help"),
+        (["--", "--typo"], "--typo"),
+        (["- item"], "- item"),
         (["--to is ignored, please look"], "--to is ignored, please look"),
         (["-"], "from standard\ninput"),
     ],
@@ -35,6 +40,9 @@ def test_text_arrives_as_given(mozyo, codex, args, text):
         ("notify-codex --issue 1 --journal 2 --landing-timeout nan", "seconds"),
         ("reply --to codex --source jira", "redmine"),
         ("broadcast hi --jsno", "--jsno"),
+        ("broadcast --typo", "put `--` before"),
+        ("report Complete done --tsak=3", "--tsak"),
+        ("team", "up, down"),
     ],
 )
 def test_a_usage_error_is_one_line_and_no_outcome(world, args, cause):
@@ -50,7 +58,8 @@ def test_every_way_to_run_the_program(world):
 
 def test_help_starts_nothing(world):
     assert "notify-codex-review" in output(world.mozyo("--help"))
-    assert "--anchor-url" in output(world.mozyo("handoff", "send", "-h"))
+    own = output(world.mozyo("handoff", "send", "-h"))
+    assert "--anchor-url" in own and "mozyo handoff send --to codex" in own
     assert not world.socket.exists()
 
 
@@ -70,3 +79,12 @@ def test_every_argument_has_help():
         if argument.show and not argument.parameter.help
     ]
     assert unexplained == []
+
+
+def test_every_example_parses():
+    app = build()
+    docs = [inspect.getdoc(each.default_command) or "" for _, each in commands(app) if each.default_command]
+    examples = re.findall(r"^mozyo (.*)", "\n".join(docs), re.MULTILINE)
+    assert len(examples) > 20
+    for example in examples:
+        app.parse_args(shlex.split(example), exit_on_error=False)

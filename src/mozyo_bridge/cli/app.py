@@ -1,6 +1,8 @@
 """The table of commands. Each is imported only when it runs, since start-up is most of a send's time."""
 
+import inspect
 import os
+import re
 import sys
 from collections.abc import Coroutine
 from itertools import takewhile
@@ -112,6 +114,7 @@ mozyo broadcast "main has moved; rebase before you push"
 ```
 """
 _START = "start"
+_HELP_FLAGS = {"-h", "--help"}
 
 
 def build(only: str | None = None) -> App:
@@ -158,19 +161,36 @@ def run(tokens: list[str]) -> int:
 def _dispatch(tokens: list[str]) -> int:
     known = {name.split()[0] for commands in _COMMANDS.values() for name in commands} | {_START}
     app = build(tokens[0] if tokens[0] in known else None)
+    if len(tokens) == 1 and tokens[0] in _FAMILIES:
+        names = [name for name in app[tokens[0]] if not name.startswith("-")]
+        raise MozyoError(f"`mozyo {tokens[0]}` needs one of: {', '.join(names)}. See --help.")
+    if _HELP_FLAGS & set(tokens):
+        _describe_in_full(app.parse_commands([t for t in tokens if t not in _HELP_FLAGS])[1][-1])
     while True:
         try:
-            code = app(
-                tokens,
-                print_error=False,
-                exit_on_error=False,
-                result_action="return_value",
-                backend=_run_async,
-            )
-            sys.stdout.flush()
-            return code or 0
+            command, bound, _ = app.parse_args(tokens, print_error=False, exit_on_error=False)
+            _refuse_stray_flag(tokens, bound.args)
+            break
         except CycloptsError as error:
             tokens = _unabbreviated(app, tokens, error)
+    code = command(*bound.args, **bound.kwargs)
+    if inspect.iscoroutine(code):
+        code = _run_async(code)
+    sys.stdout.flush()
+    return code or 0
+
+
+def _refuse_stray_flag(tokens: list[str], positional: tuple[object, ...]) -> None:
+    """Text may begin with a hyphen, but a mistyped flag must not reach an agent as a message."""
+    for token in takewhile("--".__ne__, tokens):
+        if token in positional and re.fullmatch(r"--[A-Za-z][\w-]*(=\S*)?", token):
+            raise CycloptsError(msg=f"Unknown option: {token}. If it is text, put `--` before it.")
+
+
+def _describe_in_full(command: App) -> None:
+    """Lists show the table's summary, which needs no import. A command's own help is its docstring."""
+    if command.default_command and (docstring := inspect.getdoc(command.default_command)):
+        command.help = docstring
 
 
 def _run_async(command: Coroutine[Any, Any, Any]) -> Any:
@@ -189,7 +209,7 @@ def _command_first(tokens: list[str]) -> list[str]:
         at += 2 if takes_value else 1
     if at < len(tokens):
         return tokens[at:] + tokens[:at]
-    return tokens if {"-h", "--help", "--version"} & set(tokens) else [_START, *tokens]
+    return tokens if {*_HELP_FLAGS, "--version"} & set(tokens) else [_START, *tokens]
 
 
 def _unabbreviated(app: App, tokens: list[str], error: CycloptsError) -> list[str]:

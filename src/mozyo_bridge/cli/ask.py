@@ -9,6 +9,10 @@ from mozyo_bridge.team import ask as asking
 async def ask(name: str, text: Text, /, *, timeout: float = 600) -> None:
     """Send text to an agent, wait for the end of that turn and print its answer.
 
+    ```
+    mozyo ask codex "Which tests cover the parser?"
+    ```
+
     Parameters
     ----------
     name

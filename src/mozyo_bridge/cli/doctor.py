@@ -22,6 +22,10 @@ async def doctor(
 ) -> int:
     """Check the whole set-up. It changes nothing, and exits 1 if something needs attention.
 
+    ```
+    mozyo doctor --repo ~/src/shop
+    ```
+
     Parameters
     ----------
     target

@@ -63,7 +63,9 @@ async def send(
 ) -> int:
     """Point an agent to a ticket entry.
 
-    `mozyo handoff send --to codex --source redmine --issue 9020 --journal 46005 --kind review_request`
+    ```
+    mozyo handoff send --to codex --source redmine --issue 9020 --journal 46005 --kind review_request
+    ```
     """
     anchor = Anchor(flags.source, *place)
     handoff = Handoff(
@@ -83,4 +85,10 @@ async def reply(
     ticket: Ticket = NO_TICKET,
     delivery: Delivery = Delivery(),
 ) -> int:
+    """Answer a handoff.
+
+    ```
+    mozyo reply --to claude --source redmine --issue 9020 --note "Fixed in 1a2b3c"
+    ```
+    """
     return await send(kind=kind, flags=flags, place=place, ticket=ticket, delivery=delivery)

@@ -30,6 +30,10 @@ async def log(
 ) -> None:
     """Review the outcomes of sends.
 
+    ```
+    mozyo log --status blocked --since 2h
+    ```
+
     Parameters
     ----------
     id

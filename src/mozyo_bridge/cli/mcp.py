@@ -7,6 +7,10 @@ from mozyo_bridge.server.app import TOOLSETS, serve
 async def mcp(*, toolsets: str = ",".join(TOOLSETS), confine: bool = False) -> None:
     """Serve tools over MCP, on standard input and output.
 
+    ```
+    mozyo mcp --toolsets relay,panes
+    ```
+
     Parameters
     ----------
     toolsets

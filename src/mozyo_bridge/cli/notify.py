@@ -30,22 +30,47 @@ class Flags(NamedTuple):
 async def codex(
     *, flags: Flags, type: Type = None, ticket: Ticket = NO_TICKET, delivery: Delivery = Delivery()
 ) -> int:
+    """Point Codex to a Redmine journal.
+
+    ```
+    mozyo notify-codex --issue 9020 --journal 46005
+    ```
+    """
     return await _notify("codex", type, flags, ticket, delivery)
 
 
 async def claude(
     *, flags: Flags, type: Type = None, ticket: Ticket = NO_TICKET, delivery: Delivery = Delivery()
 ) -> int:
+    """Point Claude Code to a Redmine journal.
+
+    ```
+    mozyo notify-claude --issue 9020 --journal 46005
+    ```
+    """
     return await _notify("claude", type, flags, ticket, delivery)
 
 
 async def codex_review(*, flags: Flags, ticket: Ticket = NO_TICKET, delivery: Delivery = Delivery()) -> int:
+    """Ask Codex for a review.
+
+    ```
+    mozyo notify-codex-review --issue 9020 --journal 46005
+    mozyo notify-codex-review --issue 9020 --note "Please review commit 1a2b3c"
+    ```
+    """
     return await _notify("codex", "review_request", flags, ticket, delivery)
 
 
 async def claude_review_result(
     *, flags: Flags, ticket: Ticket = NO_TICKET, delivery: Delivery = Delivery()
 ) -> int:
+    """Tell Claude Code of a review's result.
+
+    ```
+    mozyo notify-claude-review-result --issue 9020 --note-file review.md
+    ```
+    """
     return await _notify("claude", "review_result", flags, ticket, delivery)
 
 

@@ -15,6 +15,11 @@ async def outbox(
 ) -> None:
     """List held messages and why they are held.
 
+    ```
+    mozyo outbox
+    mozyo outbox cancel ID
+    ```
+
     Parameters
     ----------
     action

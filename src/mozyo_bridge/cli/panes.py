@@ -100,6 +100,11 @@ async def message(
 ) -> int:
     """Send text to an agent whose pane you have just read.
 
+    ```
+    mozyo read codex
+    mozyo message codex "see the failing test in tests/test_login.py"
+    ```
+
     Parameters
     ----------
     text
@@ -118,6 +123,11 @@ async def broadcast(
     text: Text, /, *, to: str | None = None, json: bool = False, delivery: Delivery = Delivery()
 ) -> int:
     """Send text to every other agent of the session, all at once.
+
+    ```
+    mozyo broadcast "main has moved; rebase before you push"
+    mozyo broadcast --to codex,reviewer "the build is green"
+    ```
 
     Parameters
     ----------

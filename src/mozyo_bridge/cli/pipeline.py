@@ -12,6 +12,10 @@ ACTIONS = ("review",)
 async def run(pipeline: str, title: str = "", /, *, repo: str | None = None, json: bool = False) -> None:
     """Start a run, which the supervisor takes through its steps.
 
+    ```
+    mozyo pipeline run review-loop "Add a login form"
+    ```
+
     Parameters
     ----------
     pipeline

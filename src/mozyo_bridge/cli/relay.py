@@ -84,6 +84,10 @@ def note(text: Text, /, *, by: Agent | None = None, project: Project = "") -> No
 async def handoff(to: Agent, /, *, note: str = "", dry_run: bool = False, project: Project = "") -> None:
     """Write HANDOFF.md and wake the receiver.
 
+    ```
+    mozyo relay handoff codex --note "The parser is done; its tests are next"
+    ```
+
     Parameters
     ----------
     to

@@ -16,6 +16,10 @@ async def report(
 ) -> int:
     """Tell the conductor, or a colleague, how work stands. Complete and Error end your task.
 
+    ```
+    mozyo report Complete "The form is on feature/login"
+    ```
+
     Parameters
     ----------
     status

@@ -25,6 +25,12 @@ async def review(
 
     Exits with 3 if a reviewer failed, so that the review is incomplete.
 
+    ```
+    mozyo review
+    mozyo review 123 --post
+    mozyo review v1.0..v1.1 --focus security,tests --fail-on warning
+    ```
+
     Parameters
     ----------
     targets

@@ -41,6 +41,10 @@ def rules(
 ) -> None:
     """Write AGENTS.md and CLAUDE.md, which point a project's agents to a preset's rules.
 
+    ```
+    mozyo scaffold rules redmine --dry-run
+    ```
+
     Parameters
     ----------
     preset

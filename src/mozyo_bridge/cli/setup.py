@@ -20,6 +20,11 @@ def setup(
 ) -> None:
     """Install the rules, the skills for both agents, and their permission to send without a prompt.
 
+    ```
+    mozyo setup --dry-run
+    mozyo setup --scope project
+    ```
+
     Parameters
     ----------
     scope

@@ -17,6 +17,10 @@ from mozyo_bridge.host import paths
 async def status(*, repo: str | None = None, session: str | None = None, json: bool = False) -> int:
     """Show the session's agents, their states and held messages.
 
+    ```
+    mozyo status --session shop --json
+    ```
+
     Parameters
     ----------
     repo

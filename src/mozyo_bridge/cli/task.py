@@ -29,6 +29,10 @@ async def add(
 ) -> None:
     """Queue a task and print its id.
 
+    ```
+    mozyo task add "Add a login form" --priority P1 --to codegen
+    ```
+
     Parameters
     ----------
     title

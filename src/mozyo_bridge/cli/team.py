@@ -29,6 +29,10 @@ def up(
 ) -> int | None:
     """Start a team, or whatever is missing of it, and attach to it.
 
+    ```
+    mozyo team up squad --with tracker
+    ```
+
     Parameters
     ----------
     team

@@ -18,7 +18,9 @@ async def show(
 ) -> None:
     """Print the ticket entry that an anchor points to.
 
-    `mozyo ticket show --issue 9020 --journal 46005`
+    ```
+    mozyo ticket show --issue 9020 --journal 46005
+    ```
     """
     given = {name for name, value in place._asdict().items() if value is not None}
     shown = await tickets.show(Anchor(source or source_of(given), *place))
