@@ -12,6 +12,7 @@ from mozyo_bridge.host.paths import Home
 
 VERSION = 1
 """The scripts in `schema/N/` take the store from version N - 1 to N. A released folder never changes."""
+_NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE")
 
 
 class Store:
@@ -28,6 +29,10 @@ class Store:
         try:
             return self._db.execute(sql, values).fetchall()
         except sqlite3.OperationalError as error:
+            if error.sqlite_errorname in _NO_ROOM:
+                raise MozyoError(
+                    f"cannot write to {self.home.path} ({error}); free some space on its disk"
+                ) from None
             raise self.home.unwritable(error) from None
         except sqlite3.DatabaseError as error:
             if type(error) is not sqlite3.DatabaseError:
