@@ -2,9 +2,11 @@
 
 import json
 
+from lab import gemini_api
 from lab.install import agent_program
 
 ARGUMENTS = {"claude": ("--permission-mode", "manual"), "codex": ("--no-daemon",)}
+KINDS = (*ARGUMENTS, "gemini")
 KEY = "not-a-key-for-the-lab"
 
 CODEX_CONFIG = """\
@@ -31,19 +33,28 @@ stream_max_retries = 0
 trust_level = "trusted"
 """
 
+GEMINI_SETTINGS = {
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    "model": {"name": gemini_api.MODEL},
+    "privacy": {"usageStatisticsEnabled": False},
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
+    "telemetry": {"enabled": False},
+    "tools": {"useRipgrep": False},
+}
+
 
 def set_up(world):
     """Put both agents on the world's PATH, trusting its project and talking to its model."""
     for kind in ARGUMENTS:
-        if not agent_program(kind).exists():
-            raise FileNotFoundError(f"{kind} is not installed: run `python tests/lab/install.py agents`")
-        (world.bin / kind).symlink_to(agent_program(kind))
+        _link(world, kind, installer="agents")
 
     world.env |= {
         "ANTHROPIC_BASE_URL": world.model.url,
         "ANTHROPIC_API_KEY": KEY,
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         "CLAUDE_CODE_TMPDIR": world.env["TMPDIR"],
+        "GOOGLE_GEMINI_BASE_URL": world.model.url,
+        "GEMINI_API_KEY": KEY,
     }
     claude = {
         "hasCompletedOnboarding": True,
@@ -57,9 +68,26 @@ def set_up(world):
     (world.home / ".codex/config.toml").write_text(codex)
 
 
+def add_gemini(world):
+    """The same for Gemini CLI, which only the worlds that ask for it have."""
+    _link(world, "gemini", installer="gemini")
+    home = world.home / ".gemini"
+    home.mkdir()
+    (home / "settings.json").write_text(json.dumps(GEMINI_SETTINGS))
+    (home / "trustedFolders.json").write_text(json.dumps({str(world.project): "TRUST_FOLDER"}))
+
+
+def _link(world, kind, installer):
+    if not agent_program(kind).exists():
+        raise FileNotFoundError(f"{kind} is not installed: run `python tests/lab/install.py {installer}`")
+    (world.bin / kind).symlink_to(agent_program(kind))
+
+
 def is_ready(pane):
-    """Both draw a composer before they would submit from it. Codex is ready only with its full footer."""
+    """Each draws a composer before it would submit from it. Codex is ready only with its full footer."""
     line = pane.cursor_line()
     if line.startswith("❯"):
         return "✳" in pane.format("#{pane_title}")
+    if line.startswith(" >"):
+        return "Ready" in pane.format("#{pane_title}")
     return line.startswith("›") and "for agents" in pane.screen()

@@ -1,4 +1,4 @@
-"""Install what the lab runs into `.cache/`: `python tests/lab/install.py agents|tmux|peers|relay`."""
+"""Install what the lab runs into `.cache/`: `install.py agents|gemini|tmux|peers|relay`."""
 
 import argparse
 import json
@@ -8,14 +8,16 @@ from pathlib import Path
 
 CACHE = Path(__file__).resolve().parents[2] / ".cache"
 MODULES = CACHE / "agents/node_modules"
+GEMINI_MODULES = CACHE / "gemini/node_modules"
 
 AGENTS = {"@anthropic-ai/claude-code": "2.1.358", "@openai/codex": "0.177.4"}
+GEMINI = {"@google/gemini-cli": "0.72.0"}
 TMUX_VERSIONS = ("3.2a", "3.6a")
 PEERS = {"hcom": "hcom", "tmux-cli": "claude-code-tools"}
 
 
 def agent_program(kind):
-    return MODULES / ".bin" / kind
+    return (GEMINI_MODULES if kind == "gemini" else MODULES) / ".bin" / kind
 
 
 def peer_program(name):
@@ -23,12 +25,14 @@ def peer_program(name):
 
 
 def agents():
-    if any(_version(package) != version for package, version in AGENTS.items()):
-        pins = [f"{package}@{version}" for package, version in AGENTS.items()]
-        _run("npm", "install", "--prefix", MODULES.parent, "--save-exact", "--ignore-scripts", *pins)
+    _install_pinned(AGENTS, MODULES)
     # Until its install script has run, `claude` is a small launcher and tmux reports another command.
     if agent_program("claude").stat().st_size < 1_000_000:
         _run("node", MODULES / "@anthropic-ai/claude-code/install.cjs")
+
+
+def gemini():
+    _install_pinned(GEMINI, GEMINI_MODULES)
 
 
 def tmux():
@@ -55,8 +59,14 @@ def _install_peer(name, *requirements):
         _run(program.with_name("pip"), "install", "--quiet", *requirements)
 
 
+def _install_pinned(versions, modules):
+    if any(_version(modules / package) != version for package, version in versions.items()):
+        pins = [f"{package}@{version}" for package, version in versions.items()]
+        _run("npm", "install", "--prefix", modules.parent, "--save-exact", "--ignore-scripts", *pins)
+
+
 def _version(package):
-    manifest = MODULES / package / "package.json"
+    manifest = package / "package.json"
     return json.loads(manifest.read_text())["version"] if manifest.exists() else None
 
 
@@ -65,7 +75,7 @@ def _run(*argv):
 
 
 if __name__ == "__main__":
-    installers = {installer.__name__: installer for installer in (agents, tmux, peers, relay)}
+    installers = {installer.__name__: installer for installer in (agents, gemini, tmux, peers, relay)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", nargs="+", choices=installers)
     for what in parser.parse_args().what:

@@ -15,7 +15,7 @@ from lab.waiting import TIMEOUT
 @dataclass(frozen=True)
 class Received:
     text: str
-    agent: str  # "claude" or "codex"
+    agent: str  # "claude", "codex" or "gemini"
     thread: str  # tells two agents of one kind apart
     at: float  # time.monotonic()
 

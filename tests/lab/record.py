@@ -1,4 +1,4 @@
-"""Record `tests/screens/` from the real agents: `python tests/lab/record.py [claude|codex] [SCENE...]`."""
+"""Record `tests/screens/` from the real agents: `python tests/lab/record.py [AGENT] [SCENE...]`."""
 
 import os
 import shutil

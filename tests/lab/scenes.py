@@ -1,6 +1,7 @@
 """The states that `record.py` puts the agents in. Each label says what was done, not what was read."""
 
 import json
+import threading
 
 from lab.startup import start_up
 from lab.steps import Approval, Fail, Question, Say, UsageLimit
@@ -43,6 +44,12 @@ def programme():
             yield from ((agent, look, scene) for scene in (composer, permission, question))
         for scene in (drafts, menus, trust, errors, usage_limit, *own[agent]):
             yield agent, Look(), scene
+    for look in (
+        Look(),
+        Look("no_color", env={"NO_COLOR": "1"}),
+        Look("true_color", env={"COLORTERM": "truecolor"}),
+    ):
+        yield "gemini", look, gemini_tour
 
 
 def composer(take):
@@ -233,3 +240,20 @@ def codex_settings(take):
     take.look = Look(size=(120, 40))
     take.start()
     take.shot("logo", "idle", cue="⣿⣿⣿")
+
+
+def gemini_tour(take):
+    pane = take.start()
+    take.shot("idle", "idle")
+    pane.type("!")
+    take.shot("shell_mode", "shell_mode", cue="shell mode enabled")
+    pane.keys("Escape")
+    pane.wait_ready()
+    release = threading.Event()
+    take.model.on(LINES, Approval(after=release))
+    take.shot("draft_lines", "draft", take.write(LINES))
+    pane.keys("Enter")
+    take.shot("busy", "busy", cue="esc to cancel")
+    take.shot("draft_scrolled", "draft", take.write(SHORT, *(f"\nrow {n}" for n in range(10))))
+    release.set()
+    take.shot("permission", "dialog", None, cue="Allow once")

@@ -1,4 +1,4 @@
-"""The model's HTTP side: one loopback port for both APIs."""
+"""The model's HTTP side: one loopback port for every API."""
 
 import contextlib
 import json
@@ -7,10 +7,10 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler
 
-from lab import anthropic_api, openai_api
+from lab import anthropic_api, gemini_api, openai_api
 from lab.steps import Fail
 
-APIS = {"/v1/messages": anthropic_api, "/v1/responses": openai_api}
+APIS = {"/v1/messages": anthropic_api, "/v1/responses": openai_api, gemini_api.PATH: gemini_api}
 
 
 class Server(socketserver.ThreadingTCPServer):
@@ -62,7 +62,12 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
 
     def _stream(self, *events):
-        self.wfile.write("".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events).encode())
+        self.wfile.write("".join(map(_event, events)).encode())
+
+
+def _event(data):
+    name = f"event: {data['type']}\n" if "type" in data else ""
+    return f"{name}data: {json.dumps(data)}\n\n"
 
 
 def _hold(step):

@@ -115,8 +115,10 @@ class World:
         return Pane(self, pane_id)
 
     def agent(self, kind, *args, name=None, wait=True, **window):
-        """Start the real `claude` or `codex` in a window, which is named after it by default."""
-        pane = self.window(name or kind, kind, *agents.ARGUMENTS[kind], *args, **window)
+        """Start the real `claude`, `codex` or `gemini` in a window, which is named after it by default."""
+        if kind == "gemini" and not (self.bin / kind).exists():
+            agents.add_gemini(self)
+        pane = self.window(name or kind, kind, *agents.ARGUMENTS.get(kind, ()), *args, **window)
         if wait:
             pane.wait_ready()
         return pane
@@ -152,10 +154,10 @@ class World:
 
     def _without_agents(self, folder):
         """`folder`, or a mirror of it if it holds an agent that belongs to this machine."""
-        if not any((folder / kind).exists() for kind in agents.ARGUMENTS):
+        if not any((folder / kind).exists() for kind in agents.KINDS):
             return folder
         mirror = Path(tempfile.mkdtemp(dir=self.root))
         for program in folder.iterdir():
-            if program.name not in agents.ARGUMENTS:
+            if program.name not in agents.KINDS:
                 (mirror / program.name).symlink_to(program)
         return mirror

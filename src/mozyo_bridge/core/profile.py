@@ -2,9 +2,9 @@
 
 import re
 from enum import StrEnum
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 
 class State(StrEnum):
@@ -39,20 +39,28 @@ class Layout(Struct, frozen=True, forbid_unknown_fields=True):
 
     prompt: str
     shell_prompt: str | None = None
-    border: str = "─"
+    margin: Annotated[int, Meta(ge=0)] = 0
+    border: str | tuple[str, ...] = "─"
+    max_rows: Annotated[int, Meta(ge=1)] | None = None
     needs_border: bool = False
     needs_cursor: bool = False
     needs_placeholder: bool = False
     scrolled: str | None = None
     dialog_field: str | None = None
     placeholders: str | None = None
+    dim_placeholder: bool = True
 
 
 class Input(Struct, frozen=True, forbid_unknown_fields=True):
     submit: Literal["Enter", "Tab"] = "Enter"
+    submit_busy: Literal["Enter", "Tab"] | None = None
+    pause: Annotated[float, Meta(ge=0, le=5)] = 0
     kill: str = "\x15"
     tab: str = "\t"
     min_height: int = 0
+
+    def submit_key(self, *, busy: bool) -> str:
+        return self.submit_busy if busy and self.submit_busy else self.submit
 
 
 class Conversations(Struct, frozen=True, forbid_unknown_fields=True):

@@ -10,7 +10,7 @@ import re
 from datetime import datetime, timedelta
 from functools import lru_cache
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from mozyo_bridge.core.pane import Pane
 from mozyo_bridge.core.profile import Layout, Profile, State
@@ -57,14 +57,17 @@ def read(pane: Pane, capture: str, profile: Profile, now: datetime) -> Look:
     layout = profile.composer
     zones = {"title": pane.title}
     shell = False
-    if span := _composer_span(pane, rows, layout):
+    inner = structs.replace(pane, cursor_x=pane.cursor_x - layout.margin)
+    shown, typed = ([row[layout.margin :] for row in each] for each in (rows, solid))
+    if span := _composer_span(inner, shown, layout):
         top, end = span
-        composer = _composer(pane, rows[:end], solid[:end], top, layout, bool(_COLOUR.search(capture)))
-        shell = layout.shell_prompt is not None and _starts(rows[top], layout.shell_prompt)
+        dims = layout.dim_placeholder and bool(_COLOUR.search(capture))
+        composer = _composer(inner, shown[:end], typed[:end], top, layout, dims)
+        shell = layout.shell_prompt is not None and _starts(shown[top], layout.shell_prompt)
         above = [row for row in rows[:top] if row and not row.startswith(layout.border)]
         zones["above"] = "\n".join(above[-_NEARBY_ROWS:])
         zones["below"] = "\n".join(row for row in rows[end:] if row and not row.startswith(layout.border))
-        bare = layout.needs_placeholder and composer.empty and not rows[top][INDENT:]
+        bare = layout.needs_placeholder and composer.empty and not shown[top][INDENT:]
         state = State.UNKNOWN if bare else State.IDLE
     else:
         composer = None
@@ -145,17 +148,18 @@ def _composer_span(pane: Pane, rows: list[str], layout: Layout) -> tuple[int, in
 
 
 def _composer(
-    pane: Pane, rows: list[str], solid: list[str], top: int, layout: Layout, coloured: bool
+    pane: Pane, rows: list[str], solid: list[str], top: int, layout: Layout, dims: bool
 ) -> Composer:
     shown = [row[INDENT:] for row in rows[top:]]
     typed = [row[INDENT:] for row in solid[top:]]
     caret = pane.cursor_y - top, pane.cursor_x - INDENT
     # A placeholder is dim, except for a first letter that is drawn as the caret.
     ghost = typed != shown and not "".join(typed)[1:].strip()
-    # Under NO_COLOR it may not be dim either, and only its wording tells it from a draft.
-    if caret == (0, 0) and (ghost or (not coloured and _found(layout.placeholders, shown[0]))):
+    # Under NO_COLOR, or in some agents, it is not dim, and only its wording tells it from a draft.
+    if caret == (0, 0) and (ghost or (not dims and _found(layout.placeholders, shown[0]))):
         typed = [""]
-    filling = top <= 2 and len(typed) > 2  # As tall as it can be, when the agent shows no sign of more.
+    # As tall as it can be, when the agent shows no sign of more.
+    filling = (top <= 2 and len(typed) > 2) or len(typed) == layout.max_rows
     scrolled = filling or any(_found(layout.scrolled, row) for row in rows[max(top - 1, 0) : top + 1])
     return Composer(tuple(typed), *caret, scrolled)
 
