@@ -1,6 +1,7 @@
 """How a command line is read."""
 
 import inspect
+import json
 import re
 import shlex
 import sys
@@ -51,6 +52,11 @@ def test_a_usage_error_is_one_line_and_no_outcome(world, args, cause):
     assert done.stdout == ""
 
 
+def test_list_prints_json(mozyo, codex):
+    panes = json.loads(output(mozyo("list", "--json")))
+    assert {pane["target"]: pane["window"] for pane in panes}[codex.id] == "codex"
+
+
 def test_every_way_to_run_the_program(world):
     for program in (["mozyo-bridge"], [sys.executable, "-m", "mozyo_bridge"]):
         assert output(world.run(*program, "--version")) == f"mozyo-bridge {__version__}\n"
@@ -60,6 +66,8 @@ def test_help_starts_nothing(world):
     assert "notify-codex-review" in output(world.mozyo("--help"))
     own = output(world.mozyo("handoff", "send", "-h"))
     assert "--anchor-url" in own and "mozyo handoff send --to codex" in own
+    assert "[default: 5.0]" in own and "False" not in own and "[default: ]" not in own
+    assert "mozyo team up squad" in output(world.mozyo("help", "team", "up"))
     assert not world.socket.exists()
 
 

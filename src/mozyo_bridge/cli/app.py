@@ -123,7 +123,7 @@ def build(only: str | None = None) -> App:
         name="mozyo",
         help=_HELP,
         version=f"mozyo-bridge {__version__}",
-        default_parameter=Parameter(negative=()),
+        default_parameter=Parameter(negative=(), show_default=lambda value: value or None),
         help_format="markdown",
     )
     app.command(f"{__package__}.start:start", name=_START, show=False)
@@ -159,6 +159,8 @@ def run(tokens: list[str]) -> int:
 
 
 def _dispatch(tokens: list[str]) -> int:
+    if tokens[0] == "help":
+        tokens = [*tokens[1:], "--help"]
     known = {name.split()[0] for commands in _COMMANDS.values() for name in commands} | {_START}
     app = build(tokens[0] if tokens[0] in known else None)
     if len(tokens) == 1 and tokens[0] in _FAMILIES:

@@ -20,10 +20,14 @@ Target = Annotated[
 ]
 
 
-async def list_panes() -> None:
+async def list_panes(*, json: Annotated[bool, Parameter(help="Print JSON.")] = False) -> None:
     async with open_crew() as crew:
         rows = [(p.id, p.location, p.command, p.window_name, p.path) for p in await crew.watcher.panes()]
-    front.print_table("TARGET LOCATION PROCESS WINDOW CWD", rows)
+    header = "TARGET LOCATION PROCESS WINDOW CWD"
+    if json:
+        front.print_json([dict(zip(header.lower().split(), row, strict=True)) for row in rows], pretty=True)
+    else:
+        front.print_table(header, rows)
 
 
 def own_id() -> None:

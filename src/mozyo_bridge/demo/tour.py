@@ -37,7 +37,8 @@ async def run(say: Say) -> None:
                     await crew.tmux.run(["kill-server"])
                     with supervisor_lock(crew.home, str(folder / "tmux")) as lock:
                         await lock.wait_taken()
-    say("\nAll of that happened, and the private server is gone. Next: `mozyo` in a repository.")
+    say("\nAll of that happened, and the private server is gone.")
+    say("Next: `mozyo setup` once, then `mozyo` in a repository.")
 
 
 async def _tour(crew: Crew, folder: Path, say: Say) -> None:
