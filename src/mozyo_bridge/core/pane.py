@@ -83,7 +83,7 @@ class Roster(Struct, frozen=True):
         if self.caller is None:
             raise NoTarget(
                 "names resolve only inside a tmux session; run this in one of its panes, "
-                "or give a pane id from `mozyo list`"
+                "or give SESSION:WINDOW or a pane id from `mozyo list`"
             )
         return self.session(self.caller.session)
 
