@@ -65,12 +65,14 @@ class Person:
         self.world, self.seats, self.chance = world, seats, chance
         self.typed, self.did, self.puzzles = Counter(), Counter(), []
 
-    def act_until(self, over):
+    def act_until(self, over, deadline):
+        """Each agent gets its turn about as often, however many there are. After `deadline`, only answer."""
         while not over.is_set():
             seat = self.chance.choice(self.seats)
             self.answer(seat)
-            self.chance.choice([self.draft, self.draft, self.scroll, self.resize, self.dialog])(seat)
-            over.wait(self.chance.uniform(0.2, 1))
+            if time.monotonic() < deadline:
+                self.chance.choice([self.draft, self.draft, self.scroll, self.resize, self.dialog])(seat)
+            over.wait(self.chance.uniform(3, 16) / len(self.seats))
 
     def draft(self, seat):
         self.write(seat, "".join(self.chance.choices(LETTERS, k=self.chance.randint(3, 10))))
@@ -113,9 +115,11 @@ class Person:
             time.sleep(self.chance.uniform(0.6, 1.2))
             if self._is_asked(seat):
                 seat.pane.keys(seat.answer)
-                self.did["dialogs answered by the person"] += 1
-                with contextlib.suppress(TimeoutError):
-                    wait_until(lambda: seat.answers() > before, 5)
+                try:
+                    wait_until(lambda: seat.answers() > before, 15)
+                    self.did["dialogs answered by the person"] += 1
+                except TimeoutError:
+                    self.did["answers with no effect"] += 1
 
     def _is_asked(self, seat):
         return re.search(seat.question, seat.pane.screen())

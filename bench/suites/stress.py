@@ -1,7 +1,7 @@
 """Many senders at once, while a person gets in the way and senders and the supervisor are killed.
 
 The plan, the person and the kills follow from `MOZYO_STRESS_SEED`. `MOZYO_STRESS_AGENTS` is `practice` or
-`real` to run only that half, and `MOZYO_STRESS_SECONDS` stops its senders early.
+`real` to run only that half, and `MOZYO_STRESS_SECONDS` stops its senders and the person early.
 """
 
 import json
@@ -91,7 +91,7 @@ class Stress:
             plans[number % senders].append((seat.name, key, self.texts[key]))
         self.senders = [Sender(self.world, self.env, *numbered) for numbered in enumerate(plans)]
         with ThreadPoolExecutor() as pool:
-            acting = pool.submit(self.person.act_until, over)
+            acting = pool.submit(self.person.act_until, over, started + seconds)
             try:
                 self.kill_until_done(started + seconds)
             finally:
