@@ -140,9 +140,11 @@ class Courier:
         self._lap("marker")
         if options.mode == "pending":
             return Verdict(Status.PENDING_INPUT, Reason.OK)
-        if options.submit_delay <= 0:
+        assert self._look.profile
+        delay = max(options.submit_delay, self._look.profile.input.pause)
+        if delay <= 0:
             return None
-        await trio.sleep(options.submit_delay)
+        await trio.sleep(delay)
         self._look = await self._observe()
         self._lap("delay")
         return await self._follow_table()
@@ -167,7 +169,7 @@ class Courier:
         return written
 
     def _submit_key(self, profile: Profile) -> str:
-        return _KEYS[profile.input.submit]
+        return _KEYS[profile.input.submit_key(busy=self._look.busy)]
 
     def _attempt(self, token: str, pane: Pane, profile: Profile) -> attempt.Attempt:
         text = self._message.text

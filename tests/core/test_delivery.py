@@ -41,5 +41,6 @@ def test_any_text_is_cut_into_harmless_pieces_that_add_up_to_it(text, width, hei
             .split("\x1b[201~\x1b[200~")
         )
         assert "".join(pastes) == piece
+        assert all(len(paste) > 1 or paste == "\n" for paste in pastes)
         assert all(len(paste) <= 400 and paste.count("\n") <= 1 for paste in pastes)
         assert not [char for char in piece if (char < " " and char not in "\n\t") or "\x7f" <= char <= "\x9f"]

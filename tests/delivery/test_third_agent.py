@@ -20,7 +20,6 @@ def world():
 
 
 @pytest.mark.real
-@pytest.mark.skip(reason="needs the courier to follow input.pause and input.submit_busy")
 def test_gemini_gets_each_message_once_and_its_person_is_not_disturbed(world):
     model, sender = world.model, world.window("shell", "cat")
     pane = world.agent("gemini", wait=False, size=(80, 24))

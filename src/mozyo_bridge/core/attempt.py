@@ -18,8 +18,9 @@ DISTINCT = 12
 _PIECE_CELLS = 700
 _INLINE_CHARS, _INLINE_LINES = 32_000, 1_000
 # Agents fold a long or many-lined paste into a placeholder, and Claude Code then tells its model
-# that the words may not be the user's. Pastes of this size stay inline.
-_PASTE = re.compile(r"[^\n]{0,399}\n|[^\n]{1,400}")
+# that the words may not be the user's. Pastes of this size stay inline. None is a lone last
+# character, which a dialog could take for a key.
+_PASTE = re.compile(r"(?:[^\n]{0,398}\n|[^\n]{1,399})(?:[^\n]\Z)?")
 
 
 class Attempt(Struct, frozen=True):

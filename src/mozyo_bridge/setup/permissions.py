@@ -45,7 +45,15 @@ TOOLS = (
         """.split()  # noqa: SIM905
     ),
     *("tmux_list_sessions", "tmux_list_panes", "tmux_pane_is_busy", "tmux_send_message", "tmux_broadcast"),
-    *("handoff_send", "team_status", "team_report", "dev_issue_create", "dev_issue_list", "pipeline_status", "review_status"),
+    *(
+        "handoff_send",
+        "team_status",
+        "team_report",
+        "dev_issue_create",
+        "dev_issue_list",
+        "pipeline_status",
+        "review_status",
+    ),
 )
 CLAUDE_RULES = [
     *(f"Bash({program} {command}:*)" for program in PROGRAMS for command in COMMANDS),
