@@ -88,9 +88,7 @@ async def send(crew: Crew, target: str, text: str, options: Options) -> Outcome:
 async def wake(crew: Crew, agent: str, text: str) -> Outcome | None:
     """Send to the other pane of this session that is named after `agent`, or is the only one to run it."""
     roster = await crew.roster()
-    others = [pane for pane in roster.here if pane.id != crew.caller]
-    looks = await crew.watcher.look_all(others)
-    agents = [(look.pane, look.profile.name) for look in looks if look.pane and look.profile]
+    agents = await _other_agents(crew, roster)
     for found in (
         [pane for pane, _ in agents if pane.name == agent],
         [p for p, kind in agents if kind == agent],
@@ -120,9 +118,7 @@ async def broadcast(
         except NoTarget:
             receivers[target] = target
     if not targets:
-        others = [pane for pane in roster.here if pane.id != crew.caller]
-        looks = await crew.watcher.look_all(others)
-        receivers = {pane.id: pane.name for pane, look in zip(others, looks, strict=True) if look.profile}
+        receivers = {pane.id: pane.name for pane, _ in await _other_agents(crew, roster)}
         if not receivers:
             raise NoTarget("no other pane of this session runs an agent; start them with `mozyo`")
 
@@ -138,6 +134,13 @@ async def broadcast(
             for target, name in receivers.items()
         ]
     )
+
+
+async def _other_agents(crew: Crew, roster: Roster) -> list[tuple[Pane, str]]:
+    """The session's panes that run an agent, but for the caller's, each with its profile's name."""
+    others = [pane for pane in roster.here if pane.id != crew.caller]
+    looks = await crew.watcher.look_all(others)
+    return [(pane, look.profile.name) for pane, look in zip(others, looks, strict=True) if look.profile]
 
 
 def free_form(roster: Roster, receiver: str, text: str, options: Options) -> Message:

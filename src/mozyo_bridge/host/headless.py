@@ -160,7 +160,7 @@ def _claude(schema: dict[str, Any] | None, effort: str | None) -> list[str]:
 
 
 def _codex(agent: Agent, folder: Path, effort: str | None) -> list[str]:
-    config = paths.absolute(os.environ.get("CODEX_HOME") or "~/.codex") / "config.toml"
+    config = paths.codex_home() / "config.toml"
     servers = files.read_toml(config).get("mcp_servers", {}) if config.is_file() else {}
     folder = folder.resolve()
     settings = [

@@ -44,6 +44,10 @@ def config_dir() -> Path:
     return absolute(given if given.startswith(("/", "~")) else "~/.config") / "mozyo-bridge"
 
 
+def codex_home() -> Path:
+    return absolute(os.environ.get("CODEX_HOME") or "~/.codex")
+
+
 def repo_root(given: str | Path | None = None) -> Path:
     if named := given or os.environ.get("MOZYO_REPO"):
         if not (root := absolute(named)).is_dir():

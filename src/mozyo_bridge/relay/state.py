@@ -23,7 +23,6 @@ Record = dict[str, Any]
 AIS = ("claude", "codex")
 MODES = ("plan", "implement", "review", "debug")
 SEVERITIES = {"P0": "🔴", "P1": "🟠", "P2": "🟡", "P3": "🟢"}
-STATUSES = ("open", "deferred", "resolved")
 TEMPLATES = ("full", "minimal", "review", "debug")
 
 MAX_TEXT = 2000

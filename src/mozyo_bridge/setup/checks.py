@@ -61,7 +61,7 @@ class Checks:
         status, folder = _completeness(copy), copy.pop("path")
         return Section(
             status,
-            {"home": str(homes.codex_home()), "skill_dir": folder, **copy},
+            {"home": str(paths.codex_home()), "skill_dir": folder, **copy},
             f"dir={folder}",
             [f"references missing: {', '.join(copy['references_missing'])}"] * (status == "incomplete"),
             [self._setup] * (status != "ok"),

@@ -25,17 +25,13 @@ def claude_home() -> Path:
     return paths.absolute(env.get("MOZYO_BRIDGE_CLAUDE_HOME") or env.get("CLAUDE_CONFIG_DIR") or "~/.claude")
 
 
-def codex_home() -> Path:
-    return paths.absolute(os.environ.get("CODEX_HOME") or "~/.codex")
-
-
 def claude_project(project: Path) -> Path:
     return paths.absolute(os.environ.get("MOZYO_BRIDGE_CLAUDE_PROJECT_DIR") or project)
 
 
 def places(scope: Scope, project: Path) -> Places:
     if scope == "global":
-        claude, codex, settings = claude_home(), codex_home(), "settings.json"
+        claude, codex, settings = claude_home(), paths.codex_home(), "settings.json"
         servers = paths.absolute(os.environ.get("CLAUDE_CONFIG_DIR") or "~") / ".claude.json"
         codex_skills = codex / "skills"
     else:
