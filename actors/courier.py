@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 
 import trio
@@ -15,7 +16,7 @@ from mozyo_bridge.core.message import Address, Message, Reason, Status
 from mozyo_bridge.core.pane import Pane
 from mozyo_bridge.core.profile import Profile
 from mozyo_bridge.core.screen import Look
-from mozyo_bridge.host import attachments
+from mozyo_bridge.host import attachments, profiles
 from mozyo_bridge.host.outbox import Entry, Outbox, Trace
 from mozyo_bridge.host.tmux import Tmux
 
@@ -24,7 +25,8 @@ _REDRAW = 1.5
 """How long a screen may make no sense before it counts as unknown."""
 _CONFIRM = 5.0
 _ECHO = 0.5
-_MAX_RACES = 50
+_MAX_RACES, _BACK_OFF = 50, 0.03
+"""Writes in a row that may be refused. They outlast the quiet that is due after a person's key."""
 
 
 class Verdict(Struct, frozen=True):
@@ -99,7 +101,8 @@ class Courier:
                     and (verdict := await self._landed())
                 ):
                     return verdict
-                races = 0 if await self._write() else races + 1
+                if (races := 0 if await self._write() else races + 1) > 1:
+                    await trio.sleep(_BACK_OFF)
             elif step is Step.WAIT:
                 await trio.sleep(min((trio.current_time() - self._since) / 20, 0.1))
             else:
@@ -150,19 +153,16 @@ class Courier:
         return await self._follow_table()
 
     async def _write(self) -> bool:
-        """Write the next piece or the submit key, unless the pane has changed since the last look."""
+        """Write the next piece or the submit key, unless the pane has changed or a person is at it."""
         pane, profile = self._look.pane, self._look.profile
         assert pane and profile
         trace = self._trace = self._trace or self._begin(pane, profile)
+        write = partial(self._tmux.write, pane)
         with trio.CancelScope(shield=True):
             if not self._pieces_left():
-                if written := await self._tmux.write(
-                    pane, self._submit_key(profile), stamp=trace.attempt.token
-                ):
+                if written := await write(self._submit_key(profile), stamp=trace.attempt.token):
                     self._enter(Phase.CONFIRM, _CONFIRM)
-            elif written := await self._tmux.write(
-                pane, attempt.bracketed(trace.attempt.pieces[self._pasted])
-            ):
+            elif written := await write(attempt.bracketed(trace.attempt.pieces[self._pasted])):
                 self._pasted += 1
                 timeout = self._message.options.landing_timeout
                 self._enter(Phase.LAND, 0 if self._blind else timeout if timeout > 0 else 5.0)
@@ -172,9 +172,10 @@ class Courier:
         return _KEYS[profile.input.submit_key(busy=self._look.busy)]
 
     def _attempt(self, token: str, pane: Pane, profile: Profile) -> attempt.Attempt:
-        text = self._message.text
+        text, workspace = self._message.text, Path(pane.path)
         if not attempt.fits_inline(text):
-            text = attachments.attach(self._message, Path(pane.path))
+            text = attachments.attach(self._message, workspace)
+        text = profile.mentions.disarm(text, cache(partial(profiles.mentionable, profile, workspace)))
         return attempt.begin(text, token, pane, profile)
 
     def _begin(self, pane: Pane, profile: Profile) -> Trace:

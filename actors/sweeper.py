@@ -23,7 +23,7 @@ class Sweeper:
 
     async def sweep(self, look: Look) -> Look:
         """Remove what shows of the trace's attempt, and forget the trace once it is seen to be gone."""
-        trace = self._trace
+        trace, deadline = self._trace, trio.current_time() + 2 * _PATIENCE
         if self._keys(look):
             look = await self._wait_still(look)
         for _ in range(_MAX_WRITES):
@@ -33,7 +33,9 @@ class Sweeper:
             if not keys or not look.pane or look.pane.stamp == stamp:
                 break
             with trio.CancelScope(shield=True):
-                await self._tmux.write(look.pane, keys, stamp=stamp)
+                written = await self._tmux.write(look.pane, keys, stamp=stamp)
+            if not written and trio.current_time() > deadline:
+                break  # The person types on. The trace stays, so the next look tries again.
             look = await self._wait_still(look)
         gone = delivery.absence(look, trace.to) or delivery.echoed(look, trace.attempt)
         self.erased = self._begun(look) and not gone and look.composer is not None and not self._keys(look)

@@ -1,4 +1,4 @@
-"""A simulated person who gets in the way: types, scrolls, resizes, and opens and answers dialogs."""
+"""A simulated person at a tmux client: types, scrolls, resizes, and opens and answers dialogs."""
 
 import contextlib
 import json
@@ -44,7 +44,7 @@ class PracticeSeat:
 class RealSeat:
     """A real agent, as the person meets it and as its model tells."""
 
-    question, answer = "Do you want to proceed|Would you like to run", "Enter"
+    question, answer = "Do you want to proceed|Would you like to run", "\r"
 
     def __init__(self, world, name):
         self.name, self.world, self.pane = name, world, world.agent(name)
@@ -61,9 +61,10 @@ class RealSeat:
 
 
 class Person:
-    def __init__(self, world, seats, chance):
+    def __init__(self, world, client, seats, chance):
         self.world, self.seats, self.chance = world, seats, chance
         self.typed, self.did, self.puzzles = Counter(), Counter(), []
+        self.client = client
 
     def act_until(self, over, deadline):
         """Each agent gets its turn about as often, however many there are. After `deadline`, only answer."""
@@ -79,7 +80,7 @@ class Person:
 
     def write(self, seat, text):
         for letter in text:
-            seat.pane.type(letter)
+            self.press(seat, letter)
             self.typed[letter] += 1
             time.sleep(self.chance.uniform(0.06, 0.25))
         try:
@@ -88,8 +89,12 @@ class Person:
             self.puzzles.append(f"{text} never stood alone in {seat.name}:\n{seat.pane.screen()}")
             seat.pane.type("\x1b[F" + "\x15" * 20)
         else:
-            seat.pane.type("\r")
+            self.press(seat, "\r")
             self.did["drafts submitted"] += 1
+
+    def press(self, seat, key):
+        self.world.tmux("select-window", "-t", seat.pane.id)
+        self.client.type(key)
 
     def scroll(self, seat):
         self.world.tmux("copy-mode", "-u", "-t", seat.pane.id)
@@ -114,7 +119,7 @@ class Person:
             before = seat.answers()
             time.sleep(self.chance.uniform(0.6, 1.2))
             if self._is_asked(seat):
-                seat.pane.keys(seat.answer)
+                self.press(seat, seat.answer)
                 try:
                     wait_until(lambda: seat.answers() > before, 15)
                     self.did["dialogs answered by the person"] += 1

@@ -22,6 +22,7 @@ from bench import tally
 from bench.person import Person, PracticeSeat, RealSeat
 from bench.suites.supervisor import sole_supervisor
 from lab import World
+from lab.terminal import attached
 from mozyo_bridge.host.log import Log
 from mozyo_bridge.host.outbox import Outbox
 from mozyo_bridge.host.paths import Home
@@ -44,8 +45,8 @@ def run(report, quick):
     for half in os.environ.get("MOZYO_STRESS_AGENTS", "practice real").split():
         seat, names, size = halves[half]
         with World(real=half == "real") as world:
-            stress = Stress(world, [seat(world, name) for name in names], seed)
-            with closing(stress.store):
+            seats, sender = [seat(world, name) for name in names], world.window("sender", "cat")
+            with attached(world) as client, closing(Stress(world, client, seats, sender, seed)) as stress:
                 stress.run(4 if quick else 16, size, seconds)
                 stress.count(report, half)
 
@@ -73,14 +74,17 @@ class Sender:
 
 
 class Stress:
-    def __init__(self, world, seats, seed):
+    def __init__(self, world, client, seats, sender, seed):
         self.world, self.seats, self.chance = world, seats, random.Random(seed)
         self.home = Home(world.home / ".mozyo_bridge")
         self.store = Store(self.home)
         self.outbox = Outbox(self.store)
-        self.person = Person(world, seats, random.Random(f"person {seed}"))
-        self.env = world.environment(world.window("sender", "cat"))
+        self.person = Person(world, client, seats, random.Random(f"person {seed}"))
+        self.env = world.environment(sender)
         self.texts, self.did = {}, Counter()
+
+    def close(self):
+        self.store.close()
 
     def run(self, senders, size, seconds):
         started, over = time.monotonic(), threading.Event()
@@ -149,6 +153,8 @@ class Stress:
         for name, cases in found.items():
             figure(name, len(cases), 0)
             report.notes += [f"{half}: {name}: {case!r}" for case in cases[:5]]
+        if found["never ended"] or found["lost while reported sent"]:
+            report.notes += [f"{half}: {seat.name} ended as:\n{seat.pane.screen()}" for seat in self.seats]
         answers = sum(seat.answers() for seat in self.seats)
         figure("dialogs answered by us", answers - person.did["dialogs answered by the person"], 0)
         figure("uncertain, %", 100 * ends["uncertain"] / len(statuses), 0.1)

@@ -7,9 +7,9 @@ import sys
 
 import pytest
 from commands.checks import output, refusal, rows
-from commands.terminal import terminal
 
 from lab import wait_until
+from lab.terminal import terminal
 
 pytestmark = pytest.mark.usefixtures("install")
 

@@ -2,7 +2,8 @@
 
 import pytest
 from commands.checks import output, refusal
-from commands.terminal import terminal
+
+from lab.terminal import terminal
 
 pytestmark = pytest.mark.usefixtures("install")
 

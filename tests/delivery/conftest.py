@@ -133,17 +133,21 @@ class Scene:
         return [p for p in family if re.match("claude|codex|node|python", names.get(p) or "")]
 
     def paused(self, call, when, *args):
-        """Start a send that stops "before" or "after" its `call`-th write to a pane, until released."""
+        """Start a send that stops "before" or "after" its `call`-th write to a pane, until released.
+
+        With "submit", only the writes of the submit key count, and it stops before.
+        """
         gate = self.world.root / f"gate-{os.urandom(4).hex()}"
         gate.mkdir()
         stop = f"""[ "$(wc -l < count)" = {call} ] && mkdir reached 2>/dev/null &&
                    until [ -e go ]; do sleep 0.01; done"""
+        counted = "*set?-p*" if when == "submit" else "*load-buffer*"
         (gate / "tmux").write_text(f"""#!/bin/sh
             tmux={shlex.quote(str(self.world.bin / "tmux"))}
-            case "$*" in *load-buffer*) ;; *) exec "$tmux" "$@" ;; esac
+            case "$*" in {counted}) ;; *) exec "$tmux" "$@" ;; esac
             cd {shlex.quote(str(gate))}; echo >> count
-            {stop if when == "before" else ""}
-            "$tmux" "$@"; code=$?
+            {stop if when != "after" else ""}
+            "$tmux" "$@" > answer; code=$?; tee -a ../answers < answer
             {stop if when == "after" else ""}
             exit $code
         """)
@@ -153,6 +157,10 @@ class Scene:
         )
         wait_until((gate / "reached").exists)
         return process, (gate / "go").touch
+
+    def answers(self):
+        """What tmux has said to the writes of paused sends."""
+        return "".join(path.read_text() for path in self.world.root.glob("answers"))
 
 
 @pytest.fixture(params=["practice", *REAL])

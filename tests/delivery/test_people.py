@@ -5,6 +5,7 @@ import json
 import pytest
 
 from lab import Approval, Question, UsageLimit
+from lab.terminal import attached
 from values import verdict
 
 
@@ -29,6 +30,36 @@ def test_a_draft_typed_during_the_send_is_kept(scene, size, write, when):
     assert verdict(scene.outcome(sender)) == ("deferred", "draft")
     scene.submit_draft("my 下書き")
     assert scene.journals() == [1]
+
+
+def test_a_key_that_is_not_drawn_yet_stops_the_submit_key(scene):
+    pane = scene.start(wrapper=("sh", "-c", '"$@"; echo done', "sh"))
+    scene.world.tmux("select-window", "-t", pane.id)
+    with attached(scene.world) as person:
+        sender, release = scene.paused(1, "submit", *scene.notify(1))
+        frozen, before = scene.processes(), pane.format("#{session_activity}")
+        for process in frozen:
+            process.suspend()
+        person.type("q")
+        pane.wait(lambda: pane.format("#{session_activity}") != before)
+        release()
+        pane.wait(lambda: "changed" in scene.answers())
+        assert pane.format("#{@mozyo_stamp}") == ""
+        for process in frozen:
+            process.resume()
+        assert scene.outcome(sender)["status"] == "deferred"
+        scene.submit_draft("q")
+        assert scene.journals() == [1]
+
+
+def test_keys_for_another_pane_or_for_copy_mode_hold_nothing(scene):
+    pane = scene.start()
+    with attached(scene.world) as person:
+        for number, place in enumerate([scene.sender, pane]):
+            scene.world.tmux("select-window", "-t", place.id, ";", "copy-mode", "-t", pane.id)
+            sender = scene.world.spawn(*scene.notify(number, "--no-defer"), sender=scene.sender)
+            pane.wait(lambda sender=sender: person.type("j") or sender.poll() is not None)
+            assert verdict(scene.outcome(sender)) == ("sent", "ok")
 
 
 def test_a_draft_typed_in_the_middle_of_a_long_text_is_kept(scene):

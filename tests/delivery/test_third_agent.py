@@ -60,9 +60,13 @@ def test_gemini_gets_each_message_once_and_its_person_is_not_disturbed(world):
 
     pane.type("!")
     pane.wait_text("shell mode enabled")
-    assert say("after shell mode") == ("deferred", "shell_mode")
+    (world.project / "notes.md").write_text("TOP-SECRET")
+    assert say("after shell mode, see @notes.md") == ("deferred", "shell_mode")
     pane.keys("Escape")
     model.wait_prompt("after shell mode")
 
+    assert "TOP-SECRET" not in json.dumps(model.requests)
+
     received = [WRAPPING.sub("", prompt.text) for prompt in model.prompts]
-    assert received == [JAPANESE, "my 下書き", "while busy", "after the dialog", "after shell mode"]
+    last = "after shell mode, see ＠notes.md"
+    assert received == [JAPANESE, "my 下書き", "while busy", "after the dialog", last]

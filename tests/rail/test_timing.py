@@ -19,7 +19,7 @@ async def test_a_send_takes_the_agents_own_time_and_no_fixed_sleep(rig, autojump
         outcome = await rig.send(crew, terminal)
     assert outcome.status is Status.SENT
     assert 2 * 0.01 < trio.current_time() < 0.035
-    assert terminal.written[1:] == ["\r"]
+    assert terminal.written[1:] == ["\t"]
     assert 10 <= outcome.timings_ms["marker"] < 15
 
 
@@ -53,12 +53,12 @@ async def test_queue_enter_submits_an_unseen_paste_after_the_timeout(rig, autoju
 
 async def test_a_lost_submit_key_is_uncertain_and_never_pressed_again(rig, autojump_clock):
     terminal = rig.Terminal(1)
-    terminal.ignores = "\r"
+    terminal.ignores = "\t"
     async with rig.crew(terminal) as crew:
         outcome = await rig.send(crew, terminal)
         await crew.rail.drain("/s", terminal.id)
     assert (outcome.status, outcome.reason) == (Status.UNCERTAIN, Reason.UNCONFIRMED)
-    assert (terminal.written.count("\r"), terminal.draft) == (1, "")
+    assert (terminal.written.count("\t"), terminal.draft) == (1, "")
 
 
 async def test_an_old_copy_on_screen_is_no_receipt(rig, autojump_clock):

@@ -1,11 +1,11 @@
 """The dashboard."""
 
 import pytest
-from commands.terminal import terminal
 from rich.cells import cell_len
 from rich.console import Console
 
 from lab import wait_until
+from lab.terminal import terminal
 from mozyo_bridge.cli import dashboard
 from mozyo_bridge.core.team import MemberState
 from mozyo_bridge.team.overview import Agent, Overview, Queued, level

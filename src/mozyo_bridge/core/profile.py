@@ -1,10 +1,15 @@
 """Agent profiles: how an agent is started and recognised, and what its screen means."""
 
 import re
+from collections.abc import Callable, Collection
 from enum import StrEnum
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
+
+from mozyo_bridge.core.text import fold
+
+_FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 
 
 class State(StrEnum):
@@ -63,6 +68,27 @@ class Input(Struct, frozen=True, forbid_unknown_fields=True):
         return self.submit_busy if busy and self.submit_busy else self.submit
 
 
+class Mentions(Struct, frozen=True, forbid_unknown_fields=True):
+    """What in a prompt the agent would act on by itself, as when `@path` attaches a file."""
+
+    pattern: str | None = None
+    """A match starts at the sign. One with a group `name` counts only if that names an entry of `folders`."""
+    folders: tuple[str, ...] = ()
+
+    def disarm(self, text: str, entries: Callable[[], Collection[str]]) -> str:
+        """The text with the full-width twin of each such sign, which reads the same and does nothing."""
+
+        def twin(found: re.Match[str]) -> str:
+            if name := found.groupdict().get("name"):
+                # Agents differ on where a name ends, so any end of a word will do.
+                ends = (end.start() for end in re.finditer(r"\W|\Z", name, re.ASCII))
+                if not any(fold(name[:end]) in entries() for end in ends):
+                    return found[0]
+            return found[0][0].translate(_FULL_WIDTH) + found[0][1:]
+
+        return re.sub(self.pattern, twin, text) if self.pattern else text
+
+
 class Conversations(Struct, frozen=True, forbid_unknown_fields=True):
     """How a team follows, clears and resumes the agent's conversations."""
 
@@ -86,13 +112,15 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True):
     tested: str = ""
     hosts: str | None = None
     input: Input = Input()
+    mentions: Mentions = Mentions()
     conversations: Conversations = Conversations()
     rules: tuple[Rule, ...] = ()
 
     def patterns(self) -> list[str]:
         layout = self.composer
         named = (self.process, self.hosts, layout.scrolled, layout.dialog_field, layout.placeholders)
-        return [*filter(None, (*named, self.conversations.title)), *(rule.pattern for rule in self.rules)]
+        named_too = (self.mentions.pattern, self.conversations.title)
+        return [*filter(None, named + named_too), *(rule.pattern for rule in self.rules)]
 
     def runs_as(self, command_line: str) -> bool:
         """Only the program counts, or an interpreter's script: `less notes/claude` is no agent."""

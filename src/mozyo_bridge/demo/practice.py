@@ -53,7 +53,7 @@ class Practice:
             if key in ("\r", "y", "n", "1", "2"):
                 self.dialog = False
                 self.record("answer", key)
-        elif key == "\r":
+        elif key in ("\r", "\t"):
             self._submit()
         elif key == "!" and not self.before + self.after:
             self.shell = True

@@ -7,6 +7,7 @@ that come and go can crash the server.
 import os
 import re
 import shlex
+import time
 from collections.abc import Collection, Sequence
 
 import msgspec
@@ -17,6 +18,8 @@ from mozyo_bridge.core.pane import Pane
 from mozyo_bridge.host import programs
 
 _TIMEOUT = 10.0
+_DRAWN = 0.25
+"""How long an agent may take to draw a key."""
 MAX_CAPTURES = 100
 """A command line may be about 16 KB long."""
 _FORMATS = {
@@ -107,6 +110,7 @@ class Tmux:
 
         The server checks and writes in one step. A buffer reaches this pane alone even in copy mode
         or with synchronized panes; pasting one into a dead pane would crash tmux before 3.4.
+        If `exact`, a key that a person has just pressed there stops it too, drawn or not.
         """
         buffer = f"mozyo-{os.getpid()}-{pane.id[1:]}"
         release = re.search(r"(\d+)\.(\d+)", pane.version)
@@ -115,6 +119,8 @@ class Tmux:
         if stamp:
             then += f" ; set -p -t {pane.id} @mozyo_stamp {shlex.quote(stamp)}"
         guard = _unchanged(pane, _SAME_LOOK if exact else _SAME_PANE)
+        if exact:
+            guard = f"#{{?{_keyed_since(pane, time.time() - _DRAWN)},0,{guard}}}"
         otherwise = f"delete-buffer -b {buffer} ; display -p changed"
         load = ["load-buffer", "-b", buffer, "-"]
         return not await self.run(load, ["if", "-F", "-t", pane.id, guard, then, otherwise], stdin=data)
@@ -156,6 +162,16 @@ def failure(stderr: str) -> MozyoError:
     if re.search(r"no server running|error connecting|server exited|lost server|no current target", said):
         return NoServer("no tmux server is running; start one with `mozyo`")
     return (NoTarget if "can't find" in said else MozyoError)(f"tmux: {said}")
+
+
+def _keyed_since(pane: Pane, moment: float) -> str:
+    """A format that is true if a client's keys go to the pane, and one came in that second or later."""
+    field, ours = ("window_id", pane.window_id) if pane.synchronized else ("pane_id", pane.id)
+    tests = ("session_attached", f"#{{==:#{{{field}}},{ours}}}", "#{==:#{pane_in_mode},0}")
+    found = f"#{{?#{{>=:#{{session_activity}},{int(moment)}}},x,}}"
+    for test in tests:
+        found = f"#{{?{test},{found},}}"
+    return f"#{{S:{found}}}"  # Inside the loop, the pane is each session's active one.
 
 
 def _unchanged(pane: Pane, fields: Sequence[str]) -> str:

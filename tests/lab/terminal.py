@@ -4,6 +4,8 @@ import os
 import pty
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 from lab import wait_until
@@ -22,9 +24,13 @@ class Terminal:
         wait_until(lambda: text in self.shown(), explain=self.shown)
 
     def shown(self):
-        with suppress(OSError):
-            self._shown += os.read(self._descriptor, 65536)
+        self._shown += self.read()
         return self._shown.decode(errors="replace")
+
+    def read(self):
+        with suppress(OSError):
+            return os.read(self._descriptor, 65536)
+        return b""
 
 
 @contextmanager
@@ -39,3 +45,23 @@ def terminal(world, *argv):
         finally:
             process.kill()
             os.close(ours)
+
+
+@contextmanager
+def attached(world, session="work"):
+    """A person's tmux client. Its windows keep their sizes, and what it shows is read away."""
+    for window in world.tmux("list-windows", "-t", session, "-F", "#{window_id}").split():
+        world.tmux("resize-window", "-t", window)
+    leaving = threading.Event()
+    with terminal(world, "tmux", "attach", "-t", session) as client, ThreadPoolExecutor() as pool:
+
+        def drain():
+            while not leaving.wait(0.05):
+                client.read()
+
+        pool.submit(drain)
+        try:
+            wait_until(lambda: world.tmux("list-clients"))
+            yield client
+        finally:
+            leaving.set()
