@@ -34,9 +34,10 @@ keys = {
   Member.create!(user: user, project: open, roles: [Role.create!(name: name, permissions: permissions)])
   [name, user.api_key]
 end
-[open, open, open, closed].each do |project|
+[open, open, open, closed, open].each do |project|
   Issue.create!(project: project, tracker: Tracker.first, author: User.find(1), subject: "Work")
 end
+Issue.find(5).update_column(:subject, "")
 app = Rack::URLMap.new("/redmine" => Rails.application)
 Rack::Handler::WEBrick.run(app, Host: "127.0.0.1", Port: 0, AccessLog: []) do |server|
   File.write(ARGV[0], {port: server.config[:Port], keys: keys}.to_json + "\\n")
@@ -45,7 +46,7 @@ end
 
 
 class Redmine:
-    """Issues 1 to 3 are public, and 4 is in a project that none of `keys` may see."""
+    """Issues 1 to 3 are public, 4 is in a project that none of `keys` may see, and 5 fails validation."""
 
     def __enter__(self):
         if not DATABASE.exists():

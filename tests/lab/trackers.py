@@ -6,9 +6,10 @@ import re
 import socketserver
 import threading
 from http.server import BaseHTTPRequestHandler
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 TOKEN = "lab-token-0123456789abcdef0123456789"
+API = "https://api.github.com"
 
 
 class StandIn:
@@ -84,47 +85,74 @@ class GitHub(StandIn):
     def __init__(self, folder):
         super().__init__(socketserver.ThreadingUnixStreamServer(str(folder / "github"), Handler))
         (folder / "config.yml").write_text(f"http_unix_socket: {folder / 'github'}\n")
-        self.env = {"GH_CONFIG_DIR": str(folder), "GH_TOKEN": TOKEN}
-        self.issues = []
+        self.env = {"GH_CONFIG_DIR": str(folder), "GH_TOKEN": TOKEN, "GH_TELEMETRY": "0"}
+        self.issues, self.name, self.former_names = [], "lab/work", []
 
     def open_issue(self, title, body=None, labels=(), **fields):
         issue = {"number": len(self.issues) + 1, "title": title, "body": body, "state": "open", **fields}
         self.issues.append(issue | {"labels": [{"name": name} for name in labels]})
         return self.issues[-1]
 
+    def rename(self, name):
+        self.former_names.append(self.name)
+        self.name = name
+
+    def transfer(self, issue, number):
+        """To lab/other, where it has another number."""
+        issue["moved"] = f"/repos/lab/other/issues/{number}"
+
     def answer(self, method, path, query, data):
         if path == "/user":
             return 200, {"login": "lab"}
         if path == "/graphql":
-            url = "https://github.com/{owner}/{name}".format(**data["variables"])
+            name = "{owner}/{name}".format(**data["variables"])
+            url = f"https://github.com/{self.name if name in self.former_names else name}"
             return 200, {"data": {"repository": {"url": url}}}
-        if path == "/repos/lab/work/issues":
-            return (201, self.open_issue(**data)) if method == "POST" else (200, self._listed(query))
-        path = path.removeprefix("/repos/lab/work/issues/")
-        if issue := next((issue for issue in self.issues if str(issue["number"]) == path), None):
-            issue.update(data or {})
-            return 200, issue
-        if (found := re.fullmatch(r"comments/(\d+)", path)) and (comment := self._one(found[1])):
+        if path.removeprefix("/repos/") in self.former_names:
+            return 301, {}, ("Location", f"{API}/repositories/7")
+        path = re.sub(f"^/repos/{self.name}|^/repositories/7", "", path)
+        if not path:
+            return 200, {"full_name": self.name, "default_branch": "trunk"}
+        if path == "/issues":
+            return (201, self._issue(self.open_issue(**data))) if method == "POST" else self._listed(query)
+        for issue in self.issues:
+            if path == issue.get("moved", f"/issues/{issue['number']}"):
+                issue.update(data or {})
+                return 200, self._issue(issue)
+            if path == f"/issues/{issue['number']}":
+                return 301, {}, ("Location", API + issue["moved"])
+            if path == f"{issue.get('moved')}/comments":
+                path = f"/issues/{issue['number']}/comments"
+        if (found := re.fullmatch(r"/issues/comments/(\d+)", path)) and (comment := self._one(found[1])):
             return 200, self._comment(comment)
-        if not (found := re.fullmatch("([12])/comments", path)):
+        if not (found := re.fullmatch("/issues/([12])/comments", path)):
             return 404, {"message": "Not Found"}
         if method == "POST":
             return 201, self._comment(self._one(self.add(found[1], data["body"])))
-        return 200, [self._comment(each) for each in self._page(self._of(found[1]), query)]
+        return self._page(path, [self._comment(each) for each in self._of(found[1])], query)
 
     def _listed(self, query):
         issues = [
-            issue
+            self._issue(issue)
             for issue in self.issues[:: 1 if query.get("direction") == "asc" else -1]
             if query.get("state", "open") in ("all", issue["state"])
             and ("labels" not in query or {"name": query["labels"]} in issue["labels"])
+            and "moved" not in issue
         ]
-        return self._page(issues, query)
+        return self._page("/issues", issues, query)
 
-    def _page(self, items, query):
-        size = int(query.get("per_page", 30))
-        start = (int(query.get("page", 1)) - 1) * size
-        return items[start : start + size]
+    def _page(self, path, items, query):
+        """Every list behaves as GitHub's long ones do, which go on only by a cursor."""
+        if query.get("page", "1") != "1":
+            return 422, {"message": "The page parameter is not supported for large datasets"}
+        start = int(query.get("after", 0))
+        end = start + int(query.get("per_page", 30))
+        link = f'<{API}/repositories/7{path}?{urlencode(query | {"after": end})}>; rel="next"'
+        return 200, items[start:end], *[("Link", link)] * (end < len(items))
+
+    def _issue(self, issue):
+        path = issue.get("moved", f"/repos/{self.name}/issues/{issue['number']}")
+        return issue | {"url": API + path, "number": int(path.rpartition("/")[2])}
 
     def _comment(self, comment):
         return {
@@ -132,7 +160,7 @@ class GitHub(StandIn):
             "body": comment["text"],
             "user": {"login": "lab"},
             "created_at": "2026-01-02T03:04:05Z",
-            "issue_url": f"https://api.github.com/repos/lab/work/issues/{comment['ticket']}",
+            "issue_url": f"{API}/repos/{self.name}/issues/{comment['ticket']}",
         }
 
 

@@ -1,5 +1,6 @@
 """Targets on real repositories, and pull requests through the real `gh` with a stand-in for GitHub."""
 
+import json
 import os
 import shutil
 import tempfile
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import trio
+from review.test_command import FINDING, agents
 
 from lab import trackers
 from mozyo_bridge.core.errors import MozyoError
@@ -242,6 +244,17 @@ async def test_a_pull_request_comes_from_gh_or_else_git(project, github, target,
 async def test_an_unknown_pull_request_is_explained(project, github):
     with pytest.raises(MozyoError, match=r"cannot read pull request 2 .*Could not resolve"):
         await project.changed("2")
+
+
+def test_the_command_posts_its_report(world, github):
+    finding = FINDING | {"file": "a.py", "line": 2, "detail": f"値が違う {trackers.TOKEN}"}
+    agents(world, json.dumps({"findings": [finding]}))
+    done = world.mozyo("review", "1", "--post", env=github.env | {"GIT_ALLOW_PROTOCOL": "file"})
+    assert done.returncode == 0 and done.stderr.endswith(f"posted: {URL}#issuecomment-1\n")
+    [comment] = github.texts()
+    assert (
+        "値が違う" in comment and comment.strip() == done.stdout.replace(trackers.TOKEN, "[redacted]").strip()
+    )
 
 
 async def test_a_comment_is_posted_whole_or_cut_with_a_notice(project, github):

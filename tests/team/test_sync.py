@@ -11,6 +11,7 @@ from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.task import TaskStatus
 from mozyo_bridge.host.tasks import Tasks
 from mozyo_bridge.team import backlog, sync
+from mozyo_bridge.team.github import read_issue
 
 pytestmark = pytest.mark.real
 
@@ -60,6 +61,37 @@ async def test_both_ways_and_only_once(world, github, crew):
     assert await changes(crew) == []
 
 
+async def test_a_transferred_issue_is_not_taken_for_the_one_with_its_new_number(world, github, crew):
+    moved, unrelated = github.open_issue("ours", labels=["mozyo"]), github.open_issue("unrelated")
+    github.add(1, "said")
+    await changes(crew)
+    github.transfer(moved, 2)
+    issue, comments = await read_issue(str(world.project), 1)
+    assert (issue.title, [comment.text for comment in comments]) == ("ours", ["said"])
+    await backlog.end(crew, 1, TaskStatus.DONE)
+    assert await changes(crew) == [(1, 1, "issue_closed")]
+    assert (moved["state"], unrelated["state"]) == ("closed", "open")
+
+
+async def test_a_renamed_repository_keeps_its_tasks_and_another_does_not(github, crew, monkeypatch):
+    issue = github.open_issue("ours", labels=["mozyo"])
+    await changes(crew)
+    github.rename("lab/renamed")
+    assert await changes(crew) == []
+    await backlog.end(crew, 1, TaskStatus.DONE)
+    assert await changes(crew) == [(1, 1, "issue_closed")]
+    github.name, issue["state"] = "lab/unrelated", "open"
+    monkeypatch.setenv("GH_REPO", github.name)
+    assert await changes(crew) == [(2, 1, "imported")]
+
+
+async def test_the_project_can_be_named(world, github, crew, monkeypatch):
+    await backlog.add(crew, "ours", labels=["x" * 49 + " cut here"])
+    monkeypatch.chdir(world.home)
+    assert await sync.sync(crew, repo=str(world.project)) == [sync.Change(1, 1, "exported")]
+    assert github.issues[0]["labels"][-1] == {"name": "x" * 49}
+
+
 async def test_more_than_a_page(world, github):
     for number in range(130):
         github.open_issue(f"issue {number}", labels=["agents"])
@@ -70,7 +102,8 @@ async def test_more_than_a_page(world, github):
 async def test_a_request_that_timed_out_makes_no_duplicate(github, crew, monkeypatch, made):
     def time_out(answer):
         if made:
-            answer()[1]["labels"] = []
+            answer()
+            github.issues[0]["labels"] = []
         return 504, {}
 
     await backlog.add(crew, "ours")

@@ -24,8 +24,6 @@ class GitHub(trackers.GitHub):
 
     def answer(self, method, path, query, data):
         match path.removeprefix("/repos/lab/work"), method:
-            case "", _:
-                return 200, {"default_branch": "trunk"}
             case "/branches/feature%2Fx", _:
                 return 200, {"name": "feature/x"}
             case "/pulls", "GET":

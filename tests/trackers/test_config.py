@@ -30,7 +30,7 @@ def test_the_environment_wins_but_cannot_redirect_the_files_key():
 )
 async def test_a_mistake_is_named_and_its_token_is_not(settings, text, cause):
     settings.write_text(text)
-    health = (await trackers.health())["redmine"]
+    health = await trackers.health("redmine")
     assert health.status == "error" and cause in health.detail and "hush" not in health.detail
     assert str(settings) in health.remedy
 
@@ -40,9 +40,10 @@ def test_health_with_nothing_configured(world):
     (world.bin / "gh").chmod(0o755)
     code = (
         "import sys, trio; from mozyo_bridge.host.trackers import health;"
-        "print(*(each.status for each in trio.run(health).values()), 'httpx2' in sys.modules)"
+        "print(*(trio.run(health, each).status for each in sys.argv[1:]), 'httpx2' in sys.modules)"
     )
-    assert world.run(sys.executable, "-c", code).stdout == "skipped skipped skipped False\n"
+    done = world.run(sys.executable, "-c", code, "redmine", "asana", "github")
+    assert done.stdout == "skipped skipped skipped False\n"
     assert not (world.project / "ran").exists()
 
 

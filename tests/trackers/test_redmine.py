@@ -28,6 +28,7 @@ async def test_redmine(redmine, world, here, hand_off, codex, practice):
         (redmine.env("member"), ("1", private), None, "invalid_anchor", "that you may see"),
         (redmine.env("reader"), ("1",), "x", "tracker_unavailable", "permission"),
         (redmine.env("editor"), ("1",), "x", "tracker_unavailable", "dropped the note"),
+        (lead, ("5",), "x", "tracker_unavailable", "Subject cannot be blank"),
         (lead | {"REDMINE_API_KEY": "0" * 40}, ("1", public), None, "tracker_unavailable", "REDMINE_API_KEY"),
         (lead | {"REDMINE_URL": redmine.url + "x"}, ("1", public), None, "tracker_unavailable", "sub-path"),
     ]:
@@ -38,7 +39,7 @@ async def test_redmine(redmine, world, here, hand_off, codex, practice):
     assert codex.prompts() == [] and list(redmine.journals(1)) == [public, private]
 
     here(**lead | {"REDMINE_URL": redmine.url + "/"})
-    assert (await trackers.health())["redmine"] == trackers.Health("ok", "logged in as lead")
+    assert await trackers.health("redmine") == trackers.Health("ok", "logged in as lead")
     outcome = await hand_off(Anchor("redmine", "1", private), record=True)
     assert (outcome.status, outcome.verified, outcome.recorded) == ("sent", True, True)
     assert list(redmine.journals(1).values())[2].startswith("Delivery result — sent")

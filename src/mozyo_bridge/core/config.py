@@ -3,18 +3,12 @@
 import re
 from collections.abc import Mapping
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from mozyo_bridge.core.errors import MozyoError
 
 GITHUB_TOKENS = ("GH_TOKEN", "GITHUB_TOKEN")
-_TOKENS = (
-    "REDMINE_API_KEY",
-    "ASANA_TOKEN",
-    *GITHUB_TOKENS,
-    "GH_ENTERPRISE_TOKEN",
-    "GITHUB_ENTERPRISE_TOKEN",
-)
+_TOKENS = ("REDMINE_API_KEY", "ASANA_TOKEN", *GITHUB_TOKENS, "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 
 
 class Table(Struct, frozen=True, forbid_unknown_fields=True):
@@ -47,9 +41,6 @@ class Asana(Table, frozen=True):
 
 class GitHub(Table, frozen=True):
     host: str = ""
-
-    def under(self, env: Mapping[str, str]) -> "GitHub":
-        return structs.replace(self, host=(env.get("GH_HOST") or self.host).strip())
 
 
 class Alerts(Table, frozen=True):

@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,14 +15,22 @@ class Result(NamedTuple):
     err: str
 
 
-async def run(argv: Sequence[str], *, stdin: str = "") -> Result:
-    """Children never inherit our standard input, which may be a protocol stream."""
+async def run(
+    argv: Sequence[str],
+    *,
+    stdin: str = "",
+    env: Mapping[str, str] | None = None,
+    cwd: str | Path | None = None,
+) -> Result:
+    """`env` is the whole environment. Children never inherit our stdin, which may be a protocol stream."""
     done = await trio.run_process(
         argv,
         stdin=stdin.encode() or subprocess.DEVNULL,
         capture_stdout=True,
         capture_stderr=True,
         check=False,
+        env=env,
+        cwd=cwd,
     )
     return Result(done.returncode, done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace"))
 

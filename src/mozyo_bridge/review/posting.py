@@ -1,14 +1,14 @@
 """`--post`: the report as one comment on the pull request.
 
-GitHub takes 65,536 characters. A longer report is cut at the end of a line and says so; the most severe
-findings come first, so they stay.
+A report too long for GitHub is cut at the end of a line and says so; the most severe findings come first,
+so they stay.
 """
 
 from mozyo_bridge.core.change import Change
 from mozyo_bridge.core.errors import MozyoError
+from mozyo_bridge.host import config, gh
 from mozyo_bridge.review import pulls
 
-_LIMIT = 65_536
 # It goes on top, where no code block that the cut leaves open can swallow it.
 _NOTICE = "> This report is cut at GitHub's size limit. The output of `mozyo review` has all of it.\n\n"
 
@@ -22,7 +22,8 @@ def destination(change: Change) -> str:
 
 async def post(change: Change, markdown: str) -> str:
     """The comment's URL."""
-    if len(markdown) > _LIMIT:
-        kept = markdown[: _LIMIT - len(_NOTICE)]
+    markdown = config.redact(markdown)
+    if len(markdown) > gh.MAX_BODY:
+        kept = markdown[: gh.MAX_BODY - len(_NOTICE)]
         markdown = _NOTICE + (kept.rpartition("\n")[0] or kept)
     return await pulls.comment(destination(change), markdown)

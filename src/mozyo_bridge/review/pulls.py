@@ -56,11 +56,11 @@ async def base(pull: Pull) -> str:
 
 
 async def comment(url: str, text: str) -> str:
-    body = text.encode(errors="replace")
+    body = text.encode(errors="replace").decode()
     return (await _gh(f"comment on {url}", "pr", "comment", url, "--body-file", "-", stdin=body)).strip()
 
 
-async def _gh(aim: str, *args: str, stdin: bytes = b"", folder: str | None = None) -> str:
+async def _gh(aim: str, *args: str, stdin: str = "", folder: str | None = None) -> str:
     with trio.move_on_after(_TIMEOUT):
         done = await gh.run(*args, stdin=stdin, folder=folder)
         if done.code:

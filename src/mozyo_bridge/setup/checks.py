@@ -7,11 +7,12 @@ import sys
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from mozyo_bridge import __version__
 from mozyo_bridge.actors.doctor import Check, Section
 from mozyo_bridge.actors.mailbox import gather
+from mozyo_bridge.core.anchor import Source
 from mozyo_bridge.core.profile import Profile
 from mozyo_bridge.host import files, paths, programs, trackers
 from mozyo_bridge.host.paths import Home
@@ -131,15 +132,15 @@ class Checks:
         return Section("missing", {"rules": str(candidates[0])}, lines=lines, next_action=[self._setup])
 
     async def trackers(self) -> Section:
-        found = await trackers.health()
-        statuses = {health.status for health in found.values()}
+        sources = get_args(Source)
+        answers = await gather([partial(trackers.health, source) for source in sources])
+        found = dict(zip(sources, answers, strict=True))
+        statuses = {health.status for health in answers}
         return Section(
             next(status for status in ("error", "ok", "skipped") if status in statuses),
             {name: {"status": health.status, "detail": health.detail} for name, health in found.items()},
             lines=[f"{name}: {health.status} {health.detail}" for name, health in found.items()],
-            next_action=[
-                health.remedy for health in found.values() if health.remedy and health.status == "error"
-            ],
+            next_action=[health.remedy for health in answers if health.remedy],
         )
 
 

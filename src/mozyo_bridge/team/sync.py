@@ -13,11 +13,10 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from mozyo_bridge.actors.crew import Crew
-from mozyo_bridge.core.config import GitHub
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.task import PRIORITIES, Mirror, Priority, Task, TaskStatus
 from mozyo_bridge.core.text import fold
-from mozyo_bridge.host import config
+from mozyo_bridge.host import config, gh
 from mozyo_bridge.host.locks import Lock
 from mozyo_bridge.host.tasks import Tasks
 from mozyo_bridge.host.trackers.board import Board, Issue
@@ -27,8 +26,8 @@ from mozyo_bridge.team import backlog, members
 DOUBT = 60.0
 """How long a request that got no answer may still take effect."""
 _CLOCK_SKEW = 86400
-_TITLE, _BODY, _LABEL = 256, 65000, 50
-"""As much as GitHub takes."""
+_BODY = gh.MAX_BODY - 512
+"""Leaves room for the token in an issue, and for the title in a task."""
 _CLOSED_AS = {TaskStatus.DONE: "completed", TaskStatus.CANCELLED: "not_planned"}
 
 
@@ -38,11 +37,11 @@ class Change(Struct, frozen=True):
     change: Literal["imported", "exported", "unconfirmed", "issue_closed", "task_closed"]
 
 
-async def sync(crew: Crew, label: str = "mozyo") -> list[Change]:
+async def sync(crew: Crew, label: str = "mozyo", repo: str | None = None) -> list[Change]:
     if not (label := label.strip()) or "," in label:
         raise MozyoError("--label takes the name of one label")
-    root = await members.project(crew)
-    board = Board((config.load().github or GitHub()).under(os.environ).host, root)
+    root = await members.project(crew, repo)
+    board = Board(root)
     with Lock(crew.home, "sync", root) as lock:
         await lock.wait_taken()
         return await _Sync(crew, root, board, await board.name_of_repository(), label).run()
@@ -57,6 +56,7 @@ class _Sync:
 
     async def run(self) -> list[Change]:
         labelled = {issue.number: issue for issue in await self._board.issues(labels=self._label)}
+        await self._follow_renames()
         await self._find_doubtful()
         known = {mirror.issue for mirror in self._here()}
         for number in sorted(labelled.keys() - known):
@@ -75,6 +75,12 @@ class _Sync:
             else:
                 await self._export(task, earlier.token if earlier else os.urandom(8).hex())
         return self._changes
+
+    async def _follow_renames(self) -> None:
+        for name in {mirror.repository for mirror in self._mirrors.values()} - {self._repository}:
+            if await self._board.was_named(name):
+                for mirror in [mirror for mirror in self._mirrors.values() if mirror.repository == name]:
+                    self._keep(structs.replace(mirror, repository=self._repository))
 
     async def _find_doubtful(self) -> None:
         if not (doubtful := [mirror for mirror in self._here() if not (mirror.issue or mirror.settled)]):
@@ -113,14 +119,15 @@ class _Sync:
             self._changes.append(Change(task.id, mirror.issue, "task_closed"))
             await backlog.call_off(self._crew, task, "was closed on GitHub")
         elif issue and issue.state == "open" and task.status in _CLOSED_AS:
-            await self._board.close(issue.number, _CLOSED_AS[task.status])
-            self._changes.append(Change(task.id, issue.number, "issue_closed"))
+            await self._board.close(issue, _CLOSED_AS[task.status])
+            self._changes.append(Change(task.id, mirror.issue, "issue_closed"))
         if not task.open:
             self._keep(structs.replace(mirror, settled=True))
 
     async def _export(self, task: Task, token: str) -> None:
-        title, body = config.redact(task.title)[:_TITLE], config.redact(task.body)[:_BODY]
-        labels = [config.redact(name)[:_LABEL] for name in (self._label, task.priority.label, *task.labels)]
+        title, body = config.redact(task.title)[: gh.MAX_TITLE], config.redact(task.body)[:_BODY]
+        names = (self._label, task.priority.label, *task.labels)
+        labels = [config.redact(name)[: gh.MAX_LABEL].strip() for name in names]
         mirror = self._keep(Mirror(task.id, self._repository, token=token, asked=time.time()))
         try:
             issue = await self._board.create(title, f"{body}\n\n{_tag(token)}".lstrip(), labels)

@@ -4,14 +4,13 @@ import os
 import shlex
 import shutil
 import sys
-from functools import partial
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, Literal
 
 import trio
 from msgspec import Struct
 
 from mozyo_bridge.core.anchor import Source
-from mozyo_bridge.core.config import GITHUB_TOKENS, GitHub
+from mozyo_bridge.core.config import GITHUB_TOKENS
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.host import config
 
@@ -33,81 +32,62 @@ class Health(Struct, frozen=True):
     """A shell command."""
 
 
-def configured(source: Source, folder: str | None = None) -> "Tracker | None":
-    """`folder` is where `gh` looks for the repository. Whether it is logged in shows only on use."""
-    settings = config.load()
-    if source == "redmine" and (redmine := settings.redmine.under(os.environ)).url and redmine.api_key:
-        from mozyo_bridge.host.trackers.redmine import Redmine
-
-        return Redmine(redmine.url, redmine.api_key)
-    if source == "asana" and (asana := settings.asana.under(os.environ)).token:
-        from mozyo_bridge.host.trackers.asana import Asana
-
-        return Asana(asana.url, asana.token)
-    if source == "github" and shutil.which("gh"):
-        from mozyo_bridge.host.trackers.github import Issues
-
-        return Issues((settings.github or GitHub()).under(os.environ).host, folder)
-    return None
-
-
 def is_set(source: Source) -> bool:
     """Whether there is anything to ask. Settings that cannot be read count: they may name a tracker."""
     try:
-        return shutil.which("gh") is not None if source == "github" else _is_wanted(source)
+        return all(_needed(source))
     except MozyoError:
         return True
+
+
+def configured(source: Source, folder: str | None = None) -> "Tracker | None":
+    """`folder` is where `gh` looks for the repository. Whether it is logged in shows only on use."""
+    if not all(needed := _needed(source)):
+        return None
+    if source == "redmine":
+        from mozyo_bridge.host.trackers.redmine import Redmine
+
+        return Redmine(*needed)
+    if source == "asana":
+        from mozyo_bridge.host.trackers.asana import Asana
+
+        return Asana(config.load().asana.under(os.environ).url, *needed)
+    from mozyo_bridge.host.trackers.github import Issues
+
+    return Issues(folder)
 
 
 def required(source: Source, folder: str | None = None) -> "Tracker":
     if tracker := configured(source, folder):
         return tracker
-    raise MozyoError(_unconfigured(source))
+    raise MozyoError(f"{source} is not configured; {_NEEDS[source].format(file=config.path())}")
 
 
-async def health() -> dict[str, Health]:
-    """Ask each configured tracker whether it knows the user."""
-    found: dict[str, Health] = {}
-
-    async def check(source: Source) -> None:
-        found[source] = await _health(source)
-
-    async with trio.open_nursery() as nursery:
-        for source in get_args(Source):
-            nursery.start_soon(check, source)
-    return {source: found[source] for source in get_args(Source)}
-
-
-async def _health(source: Source) -> Health:
+async def health(source: Source) -> Health:
+    """Whether the tracker knows the user, if they have set any part of it."""
     file = config.path()
-    edit = f"mkdir -p {shlex.quote(str(file.parent))} && ${{EDITOR:-vi}} {shlex.quote(str(file))}"
+    remedy = f"mkdir -p {shlex.quote(str(file.parent))} && ${{EDITOR:-vi}} {shlex.quote(str(file))}"
     try:
-        if not _is_wanted(source):
+        # That gh is installed does not mean that it is meant for us.
+        signs = (
+            [config.load().github, *map(os.getenv, GITHUB_TOKENS)] if source == "github" else _needed(source)
+        )
+        if not any(signs):
             return Health("skipped", "not configured")
-        tracker = await trio.to_thread.run_sync(partial(configured, source))
-    except MozyoError as error:
-        return Health("error", str(error), edit)
-    if tracker is None:
-        install = "brew install gh" if sys.platform == "darwin" else "sudo apt-get install gh"
-        return Health("error", _unconfigured(source), install if source == "github" else edit)
-    with trio.move_on_after(_HEALTH_DEADLINE):
-        try:
+        if source == "github":
+            install = "brew install gh" if sys.platform == "darwin" else "sudo apt-get install gh"
+            remedy = "gh auth login" if is_set(source) else install
+        tracker = await trio.to_thread.run_sync(required, source)
+        with trio.move_on_after(_HEALTH_DEADLINE):
             return Health("ok", f"logged in as {await tracker.user()}")
-        except MozyoError as error:
-            return Health("error", str(error), "gh auth login" if source == "github" else edit)
+    except MozyoError as error:
+        return Health("error", str(error), remedy)
     return Health("error", f"{tracker.name} gave no answer in {_HEALTH_DEADLINE:g} s", "mozyo doctor")
 
 
-def _is_wanted(source: Source) -> bool:
-    """Whether the user has set any part of it."""
-    settings = config.load()
+def _needed(source: Source) -> list[str]:
+    """What the user has to provide. A part that they have not is empty."""
     if source == "redmine":
-        redmine = settings.redmine.under(os.environ)
-        return bool(redmine.url or redmine.api_key)
-    if source == "asana":
-        return bool(settings.asana.under(os.environ).token)
-    return settings.github is not None or any(map(os.environ.get, GITHUB_TOKENS))
-
-
-def _unconfigured(source: Source) -> str:
-    return f"{source} is not configured; {_NEEDS[source].format(file=config.path())}"
+        redmine = config.load().redmine.under(os.environ)
+        return [redmine.url, redmine.api_key]
+    return [config.load().asana.under(os.environ).token if source == "asana" else shutil.which("gh") or ""]

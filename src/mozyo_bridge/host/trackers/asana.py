@@ -13,7 +13,8 @@ from mozyo_bridge.host.trackers.web import WebTracker
 T = TypeVar("T")
 
 _FIELDS = "opt_fields=type,text,target,created_at,created_by.name"
-_LINK = r"(?i)https://app\.asana\.com/(?:0/\w+|1/.+/task)/(\d+)(?:/(?:comment/)?(\d+))?(?:[/?#].*)?"
+_PLACE = r"0/(?:inbox|search)/\d+|0/\w+|1/.+/task"
+_LINK = rf"(?i)https://app\.asana\.com/(?:{_PLACE})/(\d+)(?:/(?:comment/)?(\d+))?(?:[/?#].*)?"
 
 
 class _Named(Struct, frozen=True):

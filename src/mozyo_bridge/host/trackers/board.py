@@ -1,14 +1,12 @@
 """A GitHub repository's issues themselves, for the tasks that mirror them."""
 
-from itertools import count
-from urllib.parse import urlencode
+from contextlib import suppress
 
 from msgspec import Raw, Struct
 
 from mozyo_bridge.host.trackers.github import Issues
 from mozyo_bridge.host.trackers.tracker import NoEntry, Refused
 
-_PAGE = 100
 _NO_ISSUES = Refused("this GitHub repository has no issues page; turn it on in the repository's settings")
 
 
@@ -16,7 +14,14 @@ class _Label(Struct):
     name: str
 
 
+class Repository(Struct):
+    full_name: str
+    default_branch: str
+
+
 class Issue(Struct):
+    url: str
+    """Its place in the API. After a transfer, this and `number` are another repository's."""
     number: int
     title: str
     state: str
@@ -28,19 +33,21 @@ class Issue(Struct):
 
 class Board(Issues):
     async def name_of_repository(self) -> str:
-        path = await self._issues()
-        return self._host + path.removeprefix("repos").removesuffix("/issues")
+        await self._repository()
+        return self._host + self._path
+
+    async def was_named(self, name: str) -> bool:
+        """Whether GitHub redirects that name here, as it does after a rename or a change of owner."""
+        host, _, path = name.partition("/")
+        with suppress(NoEntry, Refused):
+            if host == self._host:
+                return f"/{(await self._get(f'repos/{path}', Repository, NoEntry())).full_name}" == self._path
+        return False
 
     async def issues(self, **query: str) -> list[Issue]:
         """Oldest first. This asks the listing, since the search lags behind and stops at 1,000."""
-        found: list[Issue] = []
-        for number in count(1):
-            asked = urlencode(query | {"direction": "asc", "per_page": _PAGE, "page": number})
-            page = await self._get(f"{await self._issues()}?{asked}", list[Issue], _NO_ISSUES)
-            found += (issue for issue in page if not issue.pull_request)
-            if len(page) < _PAGE:
-                break
-        return found
+        found = await self._all(await self._issues(), list[Issue], _NO_ISSUES, direction="asc", **query)
+        return [issue for issue in found if not issue.pull_request]
 
     async def issue(self, number: int) -> Issue | None:
         try:
@@ -52,6 +59,5 @@ class Board(Issues):
         fields = {"title": title, "body": body, "labels": labels}
         return self._decode(await self._call("POST", await self._issues(), _NO_ISSUES, fields), Issue)
 
-    async def close(self, number: int, reason: str) -> None:
-        fields = {"state": "closed", "state_reason": reason}
-        await self._call("PATCH", f"{await self._issues()}/{number}", _NO_ISSUES, fields)
+    async def close(self, issue: Issue, reason: str) -> None:
+        await self._call("PATCH", issue.url, _NO_ISSUES, {"state": "closed", "state_reason": reason})

@@ -8,8 +8,12 @@ Errors name neither the address nor the token, because they go into panes and th
 """
 
 import hashlib
+import time
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from contextlib import suppress
+from datetime import UTC
+from email.utils import parsedate_to_datetime
 from typing import NamedTuple, TypeVar
 
 import msgspec
@@ -17,6 +21,8 @@ import trio
 
 from mozyo_bridge.core.anchor import Anchor
 from mozyo_bridge.core.errors import MozyoError
+from mozyo_bridge.core.text import one_line
+from mozyo_bridge.host import config
 
 T = TypeVar("T")
 
@@ -48,10 +54,39 @@ class Comment(msgspec.Struct, frozen=True):
     private: bool = False
 
 
+class _Complaint(msgspec.Struct):
+    """The body of a refusal. Redmine's errors are strings; Asana's and GitHub's are objects."""
+
+    message: str = ""
+    field: str = ""
+    code: str = ""
+    errors: "list[str | _Complaint]" = []
+
+    def __str__(self) -> str:
+        own = self.message or f"{self.field} {self.code}".strip()
+        return ": ".join(filter(None, [own, ", ".join(map(str, self.errors))]))
+
+
 class Reply(NamedTuple):
     status: int
     body: bytes
-    retry_after: str = ""
+    headers: Mapping[str, str]
+    """By lower-case name."""
+
+    def wait(self) -> float | None:
+        """How many seconds the tracker wants to be left alone, if that is why it refused."""
+        after, spent = self.headers.get("retry-after", ""), self.headers.get("x-ratelimit-remaining") == "0"
+        limited = after or spent or b"rate limit" in self.body
+        if self.status != 429 and not (self.status in (403, 503) and limited):
+            return None
+        if after.isdecimal():
+            return float(after)
+        with suppress(ValueError):
+            if after:
+                return max(1, parsedate_to_datetime(after).replace(tzinfo=UTC).timestamp() - time.time())
+            if spent:
+                return max(1, int(self.headers.get("x-ratelimit-reset", "")) - time.time())
+        return 60
 
 
 class Tracker(ABC):
@@ -131,11 +166,11 @@ class Tracker(ABC):
                     reply = await self._exchange(method, path, body)
             except trio.TooSlowError:
                 raise Unanswered(f"{self.name} gave no answer in {self.timeout:g} s") from None
-            if reply.status != 429 and not (reply.status == 403 and reply.retry_after):
+            # A write that met a 503 may have been saved.
+            if (wait := reply.wait()) is None or (reply.status == 503 and body):
                 break
-            wait = float(reply.retry_after) if reply.retry_after.isdecimal() else 60.0
             if wait > _LONGEST_WAIT or not left:
-                raise MozyoError(f"{self.name} is limiting requests; try again in {wait:g} s")
+                raise MozyoError(f"{self.name} is limiting requests; try again in {wait:.0f} s")
             await trio.sleep(wait)
         if reply.status // 100 == 2:
             return reply
@@ -143,6 +178,9 @@ class Tracker(ABC):
 
     def _failure(self, reply: Reply) -> MozyoError:
         said = f"{self.name} answered {reply.status}"
+        with suppress(msgspec.DecodeError, UnicodeDecodeError):
+            if why := str(msgspec.json.decode(reply.body, type=_Complaint)):
+                said += f" ({one_line(config.redact(why))[:200]})"
         match reply.status:
             case status if status // 100 == 3:
                 return Refused(f"{said}, a redirect, which is never followed; configure the final address")
