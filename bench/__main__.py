@@ -17,7 +17,8 @@ from lab import World
 def main():
     names = [module.name for module in pkgutil.iter_modules(suites.__path__)]
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
-    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"{', '.join(names)} (default: all)")
+    listed = f"{', '.join(names)} (default: all but {', '.join(suites.ONLY_BY_NAME)})"
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=listed)
     parser.add_argument("--quick", action="store_true", help="take few samples")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write every sample to FILE")
     options = parser.parse_args()
@@ -28,7 +29,7 @@ def main():
 
     results = {"machine": machine()}
     print(results["machine"])
-    for name in options.suites or names:
+    for name in options.suites or [name for name in names if name not in suites.ONLY_BY_NAME]:
         suite = importlib.import_module(f"bench.suites.{name}")
         print(f"\n{name}: {suite.__doc__.splitlines()[0]}", flush=True)
         report = Report()
