@@ -131,6 +131,14 @@ async def test_cancelling_leaves_no_process(lab, name):
     assert not lab.processes()
 
 
+@pytest.mark.real
+async def test_codex_may_be_told_to_ignore_a_config_that_has_servers(lab):
+    (lab.home / ".codex/config.toml").write_text('[mcp_servers.own]\ncommand = "true"')
+    provider = f'model_providers.lab={{name="lab",base_url="{lab.model.url}/v1"}}'
+    options = ("--ignore-user-config", "-c", 'model_provider="lab"', "-c", provider)
+    assert await ask(Agent("codex", options=options), "question", lab.project, timeout=30) == "Noted."
+
+
 def process_name(process):
     with contextlib.suppress(psutil.Error):
         return process.name()

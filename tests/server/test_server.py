@@ -1,16 +1,19 @@
 """The servers as their clients meet them: over standard input and output."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
 from pathlib import Path
 
+import psutil
+import pytest
 from commands.checks import output, refusal
 
 from lab import wait_until
 from lab.mcp_client import Client
-from mozyo_bridge.setup import permissions
+from mozyo_bridge.setup import permissions, servers
 
 
 def relay(world, **options):
@@ -45,7 +48,11 @@ def test_the_relay_program_has_the_tools_and_parameters_that_clients_rely_on(wor
 
 def test_toolsets_choose_the_tools(world):
     assert len(Client(world, "mozyo", "mcp", "--toolsets", "panes").tools()) == 7
-    assert set(permissions.TOOLS) < set(Client(world, "mozyo", "mcp").tools())
+    tools = Client(world, "mozyo", "mcp").tools()
+    entry = {}
+    servers.register_in_codex("mozyo", entry)
+    assert set(permissions.TOOLS) < set(entry["mcp_servers"]["mozyo"]["tools"]) < set(tools)
+    assert all(re.fullmatch(r"\w{1,64}", f"mcp__mozyo__{name}", re.ASCII) for name in tools)
     assert "relay,panes" in refusal(world.mozyo("mcp", "--toolsets", "pains"))
 
 
@@ -70,15 +77,26 @@ def test_a_noisy_child_reaches_neither_the_protocol_nor_its_input(world):
     assert client.request("ping") == {}
 
 
-def test_a_consult_blocks_nothing_and_ends_with_the_server(world):
+@pytest.mark.parametrize("end", ["cancel", "close", signal.SIGTERM, signal.SIGKILL])
+def test_a_consult_blocks_nothing_and_ends_with_its_request_or_the_server(world, end):
     script(world, "codex", f"echo $$ > {world.root}/pid; exec sleep 600")
     client = relay(world)
-    client.post("tools/call", name="collab_consult", arguments={"ai": "codex", "question": "why?"})
+    id = client.post("tools/call", name="collab_consult", arguments={"ai": "codex", "question": "why?"})
     pid = wait_until(lambda: (world.root / "pid").exists() and (world.root / "pid").read_text().strip())
     client.call("collab_add_note", message="meanwhile")
-    client.process.send_signal(signal.SIGTERM)
-    client.process.wait(20)
-    assert not Path(f"/proc/{pid}").exists()
+    agent = psutil.Process(int(pid))
+    assert agent in world.processes()
+    if end == "cancel":
+        client._write(method="notifications/cancelled", params={"requestId": id})
+    elif end == "close":
+        assert client.close() == 0
+    else:
+        client.process.send_signal(end)
+        client.process.wait(20)
+    if end in ("cancel", signal.SIGKILL):
+        wait_until(lambda: agent not in world.processes())
+    assert agent not in world.processes()
+    assert end != "cancel" or client.request("ping") == {}
 
 
 def test_a_confined_server_writes_only_in_its_project(world):

@@ -12,8 +12,8 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -36,6 +36,7 @@ _NOT_INHERITED = ("TMUX", "TMUX_PANE", "CLAUDECODE")
 _CODEX_SANDBOX_OPTIONS = ("-s", "--sandbox", "--full-auto", "--approve-for-me", "--dangerously-bypass-app")
 _GRACE = 2
 _DETAIL = 1000
+_END_WHEN_CLOSED = f'read _; kill -s TERM -- "-$0" && sleep {_GRACE} && kill -s KILL -- "-$0"'
 
 
 class NoAnswer(MozyoError):
@@ -161,7 +162,9 @@ def _claude(schema: dict[str, Any] | None, effort: str | None) -> list[str]:
 
 def _codex(agent: Agent, folder: Path, effort: str | None) -> list[str]:
     config = paths.codex_home() / "config.toml"
-    servers = files.read_toml(config).get("mcp_servers", {}) if config.is_file() else {}
+    # Codex refuses to disable a server that it has not loaded.
+    loaded = config.is_file() and "--ignore-user-config" not in agent.options
+    servers = files.read_toml(config).get("mcp_servers", {}) if loaded else {}
     folder = folder.resolve()
     settings = [
         _for_each("projects", [folder, *folder.parents], 'trust_level="untrusted"'),
@@ -195,17 +198,35 @@ async def _run(argv: list[str], folder: Path, stdin: IO[bytes], stderr: IO[bytes
     )
     assert process.stdout
     try:
-        rest = b""
-        async for chunk in process.stdout:
-            *lines, rest = (rest + chunk).split(b"\n")
-            for line in lines:
-                turn.read(line)
-        turn.read(rest)
-        return await process.wait()
+        with _ending_if_we_die(process.pid):
+            rest = b""
+            async for chunk in process.stdout:
+                *lines, rest = (rest + chunk).split(b"\n")
+                for line in lines:
+                    turn.read(line)
+            turn.read(rest)
+            return await process.wait()
     finally:
         with trio.move_on_after(2 * _GRACE, shield=True):
             await _end_group(process)
             await process.stdout.aclose()
+
+
+@contextmanager
+def _ending_if_we_die(group: int) -> Iterator[None]:
+    """An agent that nobody hears goes on spending tokens. So a shell waits for our end of a pipe to close."""
+    if sys.platform == "win32":
+        yield
+    else:
+        argv, null = ["/bin/sh", "-c", _END_WHEN_CLOSED, str(group)], subprocess.DEVNULL
+        shell = subprocess.Popen(
+            argv, stdin=subprocess.PIPE, stdout=null, stderr=null, start_new_session=True
+        )
+        with shell:
+            try:
+                yield
+            finally:
+                shell.kill()
 
 
 async def _end_group(process: trio.Process) -> None:
