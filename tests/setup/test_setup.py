@@ -35,6 +35,32 @@ def test_setup_is_previewed_repeated_and_undone_without_touching_the_users_setti
     assert tree(world.home) == before
 
 
+@pytest.mark.parametrize(
+    "entry",
+    [
+        '[mcp_servers.mozyo]\ncommand = "old"\nenv_vars = VARIABLES\n'
+        "[other]\n[mcp_servers.mozyo.tools.TOOL]\nMODE",
+        '[mcp_servers]\nmozyo = {command = "old", env_vars = VARIABLES, tools = {TOOL = {MODE}}}',
+    ],
+)
+def test_an_upgrade_adds_to_codexs_entry_and_keeps_the_users_choices(world, entry):
+    own = ["TMUX", "MINE", {"name": "GH_HOST", "source": "local"}]
+    entry = entry.replace("VARIABLES", '["TMUX", "MINE", {name = "GH_HOST", source = "local"}]')
+    entry = entry.replace("TOOL", "collab_search").replace("MODE", 'approval_mode = "prompt"')
+    config = world.home / ".codex/config.toml"
+    config.parent.mkdir()
+    config.write_text(f'[model_providers.own]\nenv_key = "OWN_KEY"\nenv_http_headers.X = "OWN_ID"\n{entry}\n')
+    output(world.mozyo("setup"))
+    now = tomllib.loads(config.read_text())["mcp_servers"]["mozyo"]
+    kept, added = now["env_vars"][:3], now["env_vars"][3:]
+    assert kept == own
+    assert {"GH_ENTERPRISE_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "HTTPS_PROXY", "OWN_KEY", "OWN_ID"} < set(added)
+    assert not {"GH_HOST", "ANTHROPIC_API_KEY"} & set(added)
+    assert now["tools"]["collab_search"] == {"approval_mode": "prompt", "output_token_limit": 25_000}
+    assert now["tools"]["collab_consult"] == {"output_token_limit": 25_000}
+    assert world.mozyo("setup").stdout == "setup: already up to date\n"
+
+
 def test_an_edited_skill_is_backed_up(world):
     output(world.mozyo("setup", env={"CODEX_HOME": world.root / "codex"}))
     skill = world.root / "codex/skills/mozyo-bridge-agent/SKILL.md"
