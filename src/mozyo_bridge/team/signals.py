@@ -109,13 +109,14 @@ def _write_settings(crew: Crew, member: Member) -> Path:
 
 def _users_status_line(crew: Crew, member: Member) -> object:
     """The one that Claude Code would have shown. It runs none in a folder that the person has not trusted."""
-    sources = {
-        "local": Path(member.cwd, ".claude/settings.local.json"),
-        "project": Path(member.cwd, ".claude/settings.json"),
-        "user": transcripts.home(kept(crew, member), member.env) / "settings.json",
-    }
-    wanted = _option(member, "--setting-sources", ",".join(sources))
-    for name, path in sources.items():
+    sources = (
+        ("local", Path(member.team, ".claude/settings.local.json")),  # The main checkout's serves a worktree.
+        ("local", Path(member.cwd, ".claude/settings.local.json")),
+        ("project", Path(member.cwd, ".claude/settings.json")),
+        ("user", transcripts.home(kept(crew, member), member.env) / "settings.json"),
+    )
+    wanted = _option(member, "--setting-sources", "user,project,local")
+    for name, path in sources:
         with suppress(MozyoError):  # The agent itself reports a file that it cannot read.
             if name in wanted and (line := _settings(path).get("statusLine")):
                 return line
