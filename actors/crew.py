@@ -76,7 +76,14 @@ class Crew:
 
     async def roster(self, target: str | None = None) -> Roster:
         """Naming the `target` that will be looked at next saves a tmux call, if it was found before."""
-        panes = await self.watcher.panes([self._found[target]] if target in self._found else [])
+        return self._seen_from_here(
+            await self.watcher.panes([self._found[target]] if target in self._found else [])
+        )
+
+    async def roster_or_empty(self) -> Roster:
+        return self._seen_from_here(await self.watcher.panes_if_any())
+
+    def _seen_from_here(self, panes: list[Pane]) -> Roster:
         views = [pane for pane in panes if pane.id == self.caller]
         # Grouped sessions share their panes; $TMUX ends with the id of the session that started ours.
         origin = "$" + os.environ.get("TMUX", "").rpartition(",")[2]

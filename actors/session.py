@@ -12,9 +12,10 @@ import trio
 
 from mozyo_bridge.actors.mailbox import Worker, gather
 from mozyo_bridge.actors.watcher import PaneWatcher
-from mozyo_bridge.core.errors import MozyoError, NoServer, NoTarget
+from mozyo_bridge.core.errors import MozyoError, NoTarget
 from mozyo_bridge.core.pane import Pane, SessionExists, windows_named
 from mozyo_bridge.core.profile import State
+from mozyo_bridge.host import terminals
 from mozyo_bridge.host.locks import Lock
 from mozyo_bridge.host.paths import Home, absolute
 from mozyo_bridge.host.tmux import Tmux
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 START_TIMEOUT = 20.0
 _LAST_WORDS = 1.5
 """How long a screen we do not know must last to be a login page, say, and not an error before an exit."""
+_DYING = 2.0
 _LANE = "sessions"
 _TILED_WINDOW = "team"
 T = TypeVar("T")
@@ -99,8 +101,15 @@ class SessionActor(Worker):
         return await self._builder.side_panes()
 
     async def kill(self, pane: Pane) -> None:
-        with suppress(NoTarget, NoServer):
+        with suppress(NoTarget):
             await self._do(partial(self._builder.kill, pane.id), _LANE)
+
+    async def end_program(self, pane: Pane) -> None:
+        """Kill a program that has hung, and leave its pane."""
+        terminals.kill(pane.pid)
+        with trio.move_on_after(_DYING):
+            while (await self._watcher.look(pane.id)).state is not State.DEAD:
+                await trio.sleep(0.02)
 
     async def rename(self, pane: Pane, name: str) -> None:
         await self._do(partial(self._builder.rename, pane.id, name), _LANE)
@@ -142,10 +151,7 @@ class SessionActor(Worker):
         return await self._do(alone, _LANE)
 
     async def _panes(self, session: str) -> list[Pane]:
-        try:
-            return [pane for pane in await self._watcher.panes() if pane.session == session]
-        except NoServer:
-            return []
+        return [pane for pane in await self._watcher.panes_if_any() if pane.session == session]
 
     async def _tile(self, new: str, others: list[Pane]) -> None:
         """Put the pane in the team's window. Where that is full or gone, its own window becomes the next."""

@@ -60,6 +60,13 @@ class PaneWatcher(Actor[Request]):
         self._ahead = trio.current_time() + _AT_ONCE, panes, {pane: captures[pane] for pane in ahead}
         return panes
 
+    async def panes_if_any(self) -> list[Pane]:
+        """For callers to whom no server is no error."""
+        try:
+            return await self.panes()
+        except NoServer:
+            return []
+
     async def history(self, pane: Pane, lines: int) -> str:
         return await self._tmux.history(pane, lines)
 

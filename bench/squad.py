@@ -17,7 +17,7 @@ from bench.suites.supervisor import sole_supervisor
 from lab import World
 from mozyo_bridge.actors.crew import open_crew
 from mozyo_bridge.host.tasks import Tasks
-from mozyo_bridge.team import members, monitor, reports
+from mozyo_bridge.team import members, readings, reports
 
 
 class Order(NamedTuple):
@@ -53,7 +53,7 @@ class Squad:
     async def wait_free(self):
         with trio.fail_after(60):
             while not sole_supervisor(self.world) or not all(
-                reading.free for reading in await monitor.observe(self.crew, self.crew.teams.all()[0])
+                reading.free for reading in await readings.observe(self.crew, self.crew.teams.all()[0])
             ):
                 await trio.sleep(0.1)
 

@@ -176,9 +176,11 @@ class Workplace:
 
         def answer():
             tag = wait_until(lambda: re.search(rb"\[ask-\w+\]", inbox.read_bytes()[start:]), PATIENCE)[0]
-            time.sleep(ANSWER_SECONDS)
-            with (self.world.home / ".claude/projects/p0/current.jsonl").open("a") as file:
-                file.write(history.turn(tag.decode(), "It looks sound."))
+            prompt, end = history.turn(tag.decode(), "It looks sound.").splitlines(keepends=True)
+            with (self.world.home / ".claude/projects/p0/current.jsonl").open("a", buffering=1) as file:
+                file.write(prompt)
+                time.sleep(ANSWER_SECONDS)
+                file.write(end)
 
         threading.Thread(target=answer, daemon=True).start()
         return "codex"

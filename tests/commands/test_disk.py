@@ -89,7 +89,8 @@ def test_a_store_that_is_damaged_under_a_supervisor(world, mozyo, codex, open_di
             damaged.write(b"x" * file.stat().st_size)
     assert "move it aside" in refusal(mozyo(*notify(2)))
     wait_until(lambda: not supervisors(world))
-    assert "move it aside" in store.with_name("supervisor.err").read_text()
+    (said,) = store.with_name("supervisor.err").read_text().splitlines()
+    assert "move it aside" in said
     store.rename(store.with_name("damaged"))
     assert json.loads(mozyo(*notify(3)).stdout)["status"] == "deferred"
     codex.keys("n")

@@ -54,7 +54,7 @@ def test_gemini_gets_each_message_once_and_its_person_is_not_disturbed(world):
     assert say("after the dialog") == ("deferred", "dialog")
     assert "Allow once" in pane.screen()
     assert not model.tool_results
-    pane.keys("Escape")
+    pane.keys("Tab", "Escape")  # Our key during a turn must do nothing in a dialog.
     wait_answer("Last answer.")
     assert not (world.project / "approved").exists()
 

@@ -1,5 +1,6 @@
 """Tasks, notes, decisions and issues, and the replies that show them."""
 
+import os
 import re
 import subprocess
 
@@ -109,6 +110,12 @@ def test_status_follows_git(project, caller):
     assert re.search(r"Git: topic \w+ 最初\n", status(caller))
     assert "Plan/Design → Debug" in records.change_mode(caller, "debug")
     assert re.match(r"(?s)Warning: you are CODEX.*Git: topic\* ", status(caller, "codex"))
+    git("commit", "-am", "second")
+    git("config", "filter.trap.clean", "touch trapped; cat")
+    (project.root / ".gitattributes").write_text("* filter=trap\n")
+    os.utime(project.state_path, (1, 1))  # git must now read it to tell whether it has changed
+    assert "Git: topic*" in status(caller)
+    assert not (project.root / "trapped").exists()
 
 
 def test_timeline_filters(project, caller):

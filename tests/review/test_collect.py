@@ -90,6 +90,15 @@ async def test_branches_and_ranges_leave_out_uncommitted_work(project):
             assert (change.folder / "a.py").read_text() == "one\nmore\n"
 
 
+async def test_the_shared_memory_is_reviewed_only_if_it_is_tracked_or_named(project):
+    before = await project.changed()
+    project.write({"AI_STATE.json": "{}", "HANDOFF.md": "h\n", "ai_sessions/1_codex.md": "log\n"})
+    assert await project.changed() == before
+    assert await project.changed("HANDOFF.md") == {"HANDOFF.md": "added"}
+    project.git("add", "HANDOFF.md")
+    assert await project.changed() == before | {"HANDOFF.md": "added"}
+
+
 async def test_paths_narrow_the_change_and_an_unchanged_one_is_read_whole(project):
     project.write({"-p": "x\n", "*.py": "y\n"})
     assert await project.changed("../a.py", inside="lib") == {"a.py": "modified"}

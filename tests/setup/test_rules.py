@@ -1,6 +1,7 @@
 """The rules store, and the file operations that keep a person's edits."""
 
 import hashlib
+import json
 from pathlib import Path
 
 import pytest
@@ -35,7 +36,8 @@ def test_the_commands_install_once_and_report(world):
     assert sorted(lines) == sorted(f"installed: {p}" for p in world.home.glob(".mozyo_bridge/rules/*/*/*"))
     assert len(lines) == 6
     assert world.mozyo("rules", "install").stdout == "rules: already up to date\n"
-    assert world.mozyo("rules", "status").returncode == 0
+    after = world.mozyo("rules", "status", "--json")
+    assert (after.returncode, {preset["status"] for preset in json.loads(after.stdout)}) == (0, {"ok"})
 
 
 def test_a_dry_run_writes_nothing(home):

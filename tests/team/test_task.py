@@ -120,3 +120,13 @@ def test_the_commands_need_no_team(world):
     assert "body: - a\n  - b\n" in world.mozyo("task", "show", "1").stdout
     refused = world.mozyo("task", "done", "1")
     assert (refused.returncode, "cancelled already" in refused.stderr) == (2, True)
+
+
+def test_another_projects_queue_is_named_with_repo(world):
+    elsewhere = ("--repo", world.home)
+    id = world.mozyo("task", "add", "far away", *elsewhere).stdout.strip()
+    assert world.mozyo("task", "done", id).returncode == 2
+    assert world.mozyo("task", "done", id, *elsewhere).returncode == 0
+    assert [
+        task["status"] for task in json.loads(world.mozyo("task", "list", "--json", *elsewhere).stdout)
+    ] == ["done"]

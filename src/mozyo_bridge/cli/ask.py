@@ -1,7 +1,8 @@
 """`ask`."""
 
 from mozyo_bridge.actors.crew import open_crew
-from mozyo_bridge.cli.sends import Text, given
+from mozyo_bridge.cli.flags import Text
+from mozyo_bridge.cli.sends import given
 from mozyo_bridge.core.text import defuse
 from mozyo_bridge.team import ask as asking
 

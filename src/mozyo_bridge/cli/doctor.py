@@ -8,6 +8,7 @@ from cyclopts import Parameter
 
 from mozyo_bridge.actors.crew import open_crew
 from mozyo_bridge.cli import front
+from mozyo_bridge.cli.flags import Json
 from mozyo_bridge.cli.status import print_sections
 from mozyo_bridge.handoff import health
 from mozyo_bridge.host import paths
@@ -18,7 +19,7 @@ async def doctor(
     *,
     target: Annotated[str | None, Parameter(alias="--repo")] = None,
     home: str | None = None,
-    json: bool = False,
+    json: Json = False,
 ) -> int:
     """Check the whole set-up. It changes nothing, and exits 1 if something needs attention.
 
@@ -32,8 +33,6 @@ async def doctor(
         The project; by default MOZYO_REPO, or this folder.
     home
         In place of MOZYO_BRIDGE_HOME.
-    json
-        Print JSON.
     """
     project = paths.repo_root(target or (None if os.environ.get("MOZYO_REPO") else "."))
     async with open_crew(home=home) as crew:

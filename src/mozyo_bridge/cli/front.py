@@ -26,7 +26,10 @@ def run(command: Coroutine[Any, Any, int | None]) -> int | None:
         command.close()
         raise tmux.failure(str(error)) from None
     except BaseExceptionGroup as group:
-        raise group.exceptions[0] from group.exceptions[0].__cause__
+        first: BaseException = group
+        while isinstance(first, BaseExceptionGroup):
+            first = first.exceptions[0]
+        raise first from first.__cause__
 
 
 def print_json(value: object, *, pretty: bool = False) -> None:

@@ -5,13 +5,14 @@ from typing import Literal
 
 from mozyo_bridge.actors.crew import open_crew
 from mozyo_bridge.cli import front
+from mozyo_bridge.cli.flags import Json
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.message import Reason
 from mozyo_bridge.handoff import status
 
 
 async def outbox(
-    action: Literal["cancel"] | None = None, id: str | None = None, /, *, json: bool = False
+    action: Literal["cancel"] | None = None, id: str | None = None, /, *, json: Json = False
 ) -> None:
     """List held messages and why they are held.
 
@@ -26,8 +27,6 @@ async def outbox(
         `mozyo outbox cancel ID` withdraws a message.
     id
         The message to cancel.
-    json
-        Print JSON.
     """
     if action:
         await _cancel(id, json)

@@ -9,7 +9,8 @@ from cyclopts import Parameter
 from mozyo_bridge.actors import sending
 from mozyo_bridge.actors.crew import open_crew
 from mozyo_bridge.cli import front, sends
-from mozyo_bridge.cli.sends import Delivery, Text
+from mozyo_bridge.cli.flags import Json, Text
+from mozyo_bridge.cli.sends import Delivery
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.message import Outcome
 from mozyo_bridge.core.pane import is_tmux_target
@@ -20,7 +21,7 @@ Target = Annotated[
 ]
 
 
-async def list_panes(*, json: Annotated[bool, Parameter(help="Print JSON.")] = False) -> None:
+async def list_panes(*, json: Json = False) -> None:
     async with open_crew() as crew:
         rows = [(p.id, p.location, p.command, p.window_name, p.path) for p in await crew.watcher.panes()]
     header = "TARGET LOCATION PROCESS WINDOW CWD"

@@ -2,6 +2,7 @@
 
 from mozyo_bridge.actors.crew import open_crew
 from mozyo_bridge.cli import front
+from mozyo_bridge.cli.flags import Json, Repo
 from mozyo_bridge.core.run import State
 from mozyo_bridge.team import members, pipelines
 
@@ -9,7 +10,7 @@ ACTIONS = ("review",)
 """Those that `supervise` hands to the supervisor."""
 
 
-async def run(pipeline: str, title: str = "", /, *, repo: str | None = None, json: bool = False) -> None:
+async def run(pipeline: str, title: str = "", /, *, repo: Repo = None, json: Json = False) -> None:
     """Start a run, which the supervisor takes through its steps.
 
     ```
@@ -22,27 +23,19 @@ async def run(pipeline: str, title: str = "", /, *, repo: str | None = None, jso
         `sequential`, `parallel`, `review-loop`, a name in .mozyo-bridge/pipelines/, or a file.
     title
         What the run is to do.
-    repo
-        The project. By default, the one that you are in.
-    json
-        Print JSON.
     """
     async with open_crew() as crew:
         plan = pipelines.load(pipeline, await members.project(crew, repo))
         _show(pipelines.start(crew, await members.current(crew, repo), plan, title, ACTIONS), json)
 
 
-async def status(id: int | None = None, /, *, repo: str | None = None, json: bool = False) -> None:
+async def status(id: int | None = None, /, *, repo: Repo = None, json: Json = False) -> None:
     """Show the runs that go on, and the last ten that ended.
 
     Parameters
     ----------
     id
         Show only this run.
-    repo
-        The project. By default, the one that you are in.
-    json
-        Print JSON.
     """
     async with open_crew() as crew:
         found = pipelines.status(crew, await members.project(crew, repo), id)
@@ -56,7 +49,7 @@ async def status(id: int | None = None, /, *, repo: str | None = None, json: boo
 
 
 async def approve(
-    id: int | None = None, /, *, gate: str | None = None, repo: str | None = None, json: bool = False
+    id: int | None = None, /, *, gate: str | None = None, repo: Repo = None, json: Json = False
 ) -> None:
     """Let a run pass its gate. An agent cannot do this.
 
@@ -66,26 +59,18 @@ async def approve(
         The run, if several wait.
     gate
         The gate, if the run waits at several.
-    repo
-        The project. By default, the one that you are in.
-    json
-        Print JSON.
     """
     async with open_crew() as crew:
         _show(await pipelines.approve(crew, await members.project(crew, repo), id, gate), json)
 
 
-async def cancel(id: int, /, *, repo: str | None = None, json: bool = False) -> None:
+async def cancel(id: int, /, *, repo: Repo = None, json: Json = False) -> None:
     """Stop a run and cancel its tasks. Its branch stays.
 
     Parameters
     ----------
     id
         The run.
-    repo
-        The project. By default, the one that you are in.
-    json
-        Print JSON.
     """
     async with open_crew() as crew:
         _show(pipelines.cancel(crew, await members.project(crew, repo), id), json)

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+from mozyo_bridge.cli.flags import Text
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.text import defuse
 from mozyo_bridge.host import paths
@@ -15,7 +16,6 @@ from mozyo_bridge.relay.projects import Selection
 from mozyo_bridge.server.wake import wake
 
 Agent = Literal["claude", "codex"]
-Text = Annotated[str, Parameter(allow_leading_hyphen=True)]
 Project = Annotated[
     str, Parameter(alias="--repo", help="The project; by default, the nearest folder up with AI_STATE.json.")
 ]

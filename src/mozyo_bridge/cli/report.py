@@ -1,6 +1,7 @@
 """`report`."""
 
 from mozyo_bridge.cli import front, sends
+from mozyo_bridge.cli.flags import Text
 from mozyo_bridge.core.message import Outcome, Status
 from mozyo_bridge.team import reports
 
@@ -8,7 +9,7 @@ from mozyo_bridge.team import reports
 async def report(
     status: str = "",
     /,
-    *detail: sends.Text,
+    *detail: Text,
     to: str | None = None,
     action: str | None = None,
     task: int | None = None,

@@ -4,6 +4,7 @@ import sys
 from typing import Literal
 
 from mozyo_bridge.cli import front
+from mozyo_bridge.cli.flags import Json, Repo
 from mozyo_bridge.core.review_plan import Plan
 from mozyo_bridge.host import paths
 from mozyo_bridge.review import report, run, session
@@ -12,14 +13,14 @@ from mozyo_bridge.review import report, run, session
 async def review(
     *targets: str,
     focus: list[str] | None = None,
-    json: bool = False,
+    json: Json = False,
     lang: Literal["en", "ja"] = "en",
     post: bool = False,
     fail_on: Literal["critical", "warning"] | None = None,
     resume: bool = False,
     dry_run: bool = False,
     timeout: float = session.TIMEOUT,
-    repo: str | None = None,
+    repo: Repo = None,
 ) -> int:
     """Have Claude and Codex review a change apart, argue, and report what both agree on.
 
@@ -38,8 +39,6 @@ async def review(
         branch and uncommitted changes.
     focus
         The viewpoints, separated by commas. By default, three to five that suit the change.
-    json
-        Print JSON.
     lang
         The report's language.
     post
@@ -52,8 +51,6 @@ async def review(
         Print the plan, and ask no model.
     timeout
         The seconds that each answer may take.
-    repo
-        The project. By default, the one that you are in.
     """
     request = run.Request(paths.repo_root(repo), targets, focus or (), lang, resume, timeout, post)
     if dry_run:

@@ -6,6 +6,7 @@ import msgspec
 from cyclopts import Parameter
 
 from mozyo_bridge.cli import front
+from mozyo_bridge.cli.flags import Json
 from mozyo_bridge.host.paths import Home
 from mozyo_bridge.setup import rules
 
@@ -19,8 +20,11 @@ def install(*, home: HomeFlag = None) -> None:
     print("\n".join(rules.install(Home(home))) or "rules: already up to date")
 
 
-def status(*, home: HomeFlag = None) -> int:
+def status(*, home: HomeFlag = None, json: Json = False) -> int:
     """Compare the installed rules with the packaged ones. The exit code is 1 if any differs."""
     presets = rules.status(Home(home))
-    front.print_table("PRESET STATUS INSTALLED PACKAGED PATH", map(msgspec.structs.astuple, presets))
+    if json:
+        front.print_json(presets, pretty=True)
+    else:
+        front.print_table("PRESET STATUS INSTALLED PACKAGED PATH", map(msgspec.structs.astuple, presets))
     return 0 if all(preset.status == "ok" for preset in presets) else 1

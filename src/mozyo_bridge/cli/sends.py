@@ -14,7 +14,6 @@ from mozyo_bridge.core.text import MAX_BYTES, one_line
 from mozyo_bridge.handoff import record
 
 RecordFormat = Literal["both", "json", "text"]
-Text = Annotated[str, Parameter(allow_leading_hyphen=True)]
 _EXIT = {Status.BLOCKED: 2, Status.UNCERTAIN: 3}
 
 

@@ -3,19 +3,19 @@
 import os
 import shlex
 import sys
+from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from mozyo_bridge.actors.crew import open_crew
+from mozyo_bridge.actors.crew import Crew, open_crew
 from mozyo_bridge.cli import front
+from mozyo_bridge.cli.flags import Repo
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.handoff import bootstrap
 from mozyo_bridge.host import paths, trust
-
-Repo = Annotated[str | None, Parameter(help="The repository; by default $MOZYO_REPO, or the one you are in.")]
 
 
 def start(
@@ -38,29 +38,33 @@ def start(
     """
     root = paths.repo_root(repo)
 
-    async def build() -> None:
+    async def build(crew: Crew) -> str:
+        config = bootstrap.tmux_config(crew, root, config_path, front.ask_trust)
+        started = await bootstrap.start_pair(crew, root, session, config, front.warn)
+        created = ",".join(f"{name}:{pane}" for name, pane in started.created.items())
+        print(f"session={started.session} created={created or '-'}")
+        rows = [(pane.window_index, pane.window_name, pane.command) for pane in started.windows]
+        front.print_table("INDEX NAME PROCESS", rows)
+        return started.session
+
+    return enter(build, attach=not no_attach)
+
+
+def enter(build: Callable[[Crew], Awaitable[str]], *, attach: bool) -> int | None:
+    """Build a session, and take the person to it; or say how, where that is not wanted or cannot be."""
+    unseen: list[str] = []
+
+    async def work() -> None:
         async with open_crew() as crew:
-            config = bootstrap.tmux_config(crew, root, config_path, front.ask_trust)
-            started = await bootstrap.start_pair(crew, root, session, config, front.warn)
-            created = ",".join(f"{name}:{pane}" for name, pane in started.created.items())
-            print(f"session={started.session} created={created or '-'}")
-            front.print_table(
-                "INDEX NAME PROCESS", [(p.window_index, p.window_name, p.command) for p in started.windows]
-            )
-            if no_attach or not await crew.sessions.switch_to(started.session, crew.caller):
-                detached.append(started.session)
+            session = await build(crew)
+            if not (attach and await crew.sessions.switch_to(session, crew.caller)):
+                unseen.append(session)
 
-    detached: list[str] = []
-    if (code := front.run(build())) or not detached:
+    if (code := front.run(work())) or not unseen:
         return code
-    return attach(detached[0], wanted=not no_attach)
-
-
-def attach(session: str, *, wanted: bool) -> int:
-    """Become a tmux client, or say how to where that is not wanted or there is no terminal."""
-    if wanted and sys.stdin.isatty() and not os.environ.get("TMUX"):
-        os.execvp("tmux", ["tmux", "attach", "-t", f"={session}"])
-    print(f"attach: tmux attach -t {shlex.quote(session)}")
+    if attach and sys.stdin.isatty() and not os.environ.get("TMUX"):
+        os.execvp("tmux", ["tmux", "attach", "-t", f"={unseen[0]}"])
+    print(f"attach: tmux attach -t {shlex.quote(unseen[0])}")
     return 0
 
 

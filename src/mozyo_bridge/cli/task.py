@@ -7,11 +7,10 @@ from msgspec import structs
 
 from mozyo_bridge.actors.crew import open_crew
 from mozyo_bridge.cli import front
-from mozyo_bridge.cli.sends import Text
+from mozyo_bridge.cli.flags import Json, Repo, Text
 from mozyo_bridge.core.task import TaskStatus
 from mozyo_bridge.team import backlog, members
 
-Json = Annotated[bool, Parameter(help="Print JSON.")]
 Id = Annotated[int, Parameter(help="The task's id.")]
 Detail = Annotated[Text, Parameter(help="What there is to say about it.")]
 
@@ -25,6 +24,7 @@ async def add(
     to: str | None = None,
     label: list[str] | None = None,
     after: list[int] | None = None,
+    repo: Repo = None,
     json: Json = False,
 ) -> None:
     """Queue a task and print its id.
@@ -50,7 +50,7 @@ async def add(
     """
     async with open_crew() as crew:
         task = await backlog.add(
-            crew, title, body=body, priority=priority, to=to, labels=label or (), after=after or ()
+            crew, title, body=body, priority=priority, to=to, labels=label or (), after=after or (), repo=repo
         )
     if json:
         front.print_json(task, pretty=True)
@@ -58,7 +58,7 @@ async def add(
         print(task.id)
 
 
-async def list_tasks(*, all: bool = False, json: Json = False) -> None:
+async def list_tasks(*, all: bool = False, repo: Repo = None, json: Json = False) -> None:
     """List the open tasks, most urgent first, and then the last 50 that ended.
 
     Parameters
@@ -67,7 +67,7 @@ async def list_tasks(*, all: bool = False, json: Json = False) -> None:
         List every task that has ended.
     """
     async with open_crew() as crew:
-        tasks = backlog.listing(crew, await members.project(crew), everything=all)
+        tasks = backlog.listing(crew, await members.project(crew, repo), everything=all)
     if json:
         front.print_json(tasks, pretty=True)
     elif tasks:
@@ -77,9 +77,9 @@ async def list_tasks(*, all: bool = False, json: Json = False) -> None:
         print("no tasks")
 
 
-async def show(id: Id, /, *, json: Json = False) -> None:
+async def show(id: Id, /, *, repo: Repo = None, json: Json = False) -> None:
     async with open_crew() as crew:
-        task = await backlog.show(crew, id)
+        task = await backlog.show(crew, id, repo)
     if json:
         front.print_json(task, pretty=True)
         return
@@ -95,19 +95,19 @@ async def show(id: Id, /, *, json: Json = False) -> None:
             print(f"{name}: {value}".replace("\n", "\n  "))
 
 
-async def done(id: Id, detail: Detail = "", /, *, json: Json = False) -> None:
-    await _end(id, TaskStatus.DONE, detail, json)
+async def done(id: Id, detail: Detail = "", /, *, repo: Repo = None, json: Json = False) -> None:
+    await _end(id, TaskStatus.DONE, detail, repo, json)
 
 
-async def fail(id: Id, detail: Detail = "", /, *, json: Json = False) -> None:
-    await _end(id, TaskStatus.FAILED, detail, json)
+async def fail(id: Id, detail: Detail = "", /, *, repo: Repo = None, json: Json = False) -> None:
+    await _end(id, TaskStatus.FAILED, detail, repo, json)
 
 
-async def cancel(id: Id, detail: Detail = "", /, *, json: Json = False) -> None:
-    await _end(id, TaskStatus.CANCELLED, detail, json)
+async def cancel(id: Id, detail: Detail = "", /, *, repo: Repo = None, json: Json = False) -> None:
+    await _end(id, TaskStatus.CANCELLED, detail, repo, json)
 
 
-async def sync(*, label: str = "mozyo", json: Json = False) -> None:
+async def sync(*, label: str = "mozyo", repo: Repo = None, json: Json = False) -> None:
     """Mirror tasks to and from the issues of this project's GitHub repository, through `gh`.
 
     Parameters
@@ -118,7 +118,7 @@ async def sync(*, label: str = "mozyo", json: Json = False) -> None:
     from mozyo_bridge.team import sync
 
     async with open_crew() as crew:
-        changes = await sync.sync(crew, label)
+        changes = await sync.sync(crew, label, repo)
     if json:
         front.print_json(changes, pretty=True)
     elif changes:
@@ -127,9 +127,9 @@ async def sync(*, label: str = "mozyo", json: Json = False) -> None:
         print("nothing to do")
 
 
-async def _end(id: int, status: TaskStatus, detail: str, json: bool) -> None:
+async def _end(id: int, status: TaskStatus, detail: str, repo: str | None, json: bool) -> None:
     async with open_crew() as crew:
-        task = await backlog.end(crew, id, status, detail)
+        task = await backlog.end(crew, id, status, detail, repo)
     if json:
         front.print_json(task, pretty=True)
     else:

@@ -11,7 +11,8 @@ from cyclopts import Parameter
 from mozyo_bridge.actors.crew import Crew, open_crew
 from mozyo_bridge.actors.session import sourcing
 from mozyo_bridge.cli import front
-from mozyo_bridge.cli.start import Repo, attach
+from mozyo_bridge.cli.flags import Json, Repo
+from mozyo_bridge.cli.start import enter
 from mozyo_bridge.core.team import Team
 from mozyo_bridge.core.text import one_line
 from mozyo_bridge.handoff import bootstrap
@@ -45,23 +46,18 @@ def up(
         An optional pane to open too, such as the squad's tracker.
     """
 
-    async def build() -> None:
-        async with open_crew() as crew:
-            root = Path(await members.project(crew, repo))
-            file = blueprints.load(crew, root, team, front.ask_trust)
-            config = sourcing(bootstrap.tmux_config(crew, root, None, front.ask_trust), front.warn)
-            built, started = await lifecycle.up(
-                crew, root, file, session=session, extras=extras, prepare=config, warn=front.warn
-            )
-            print(f"session={built.session} started={','.join(member.name for member in started) or '-'}")
-            _print_agents(await overview.status(crew, await members.current(crew, str(root))))
-            if no_attach or not await crew.sessions.switch_to(built.session, crew.caller):
-                detached.append(built.session)
+    async def build(crew: Crew) -> str:
+        root = Path(await members.project(crew, repo))
+        file = blueprints.load(crew, root, team, front.ask_trust)
+        config = sourcing(bootstrap.tmux_config(crew, root, None, front.ask_trust), front.warn)
+        built, started = await lifecycle.up(
+            crew, root, file, session=session, extras=extras, prepare=config, warn=front.warn
+        )
+        print(f"session={built.session} started={','.join(member.name for member in started) or '-'}")
+        _print_agents(await overview.status(crew, await members.current(crew, str(root))))
+        return built.session
 
-    detached: list[str] = []
-    if (code := front.run(build())) or not detached:
-        return code
-    return attach(detached[0], wanted=not no_attach)
+    return enter(build, attach=not no_attach)
 
 
 async def down(*, repo: Repo = None) -> None:
@@ -70,14 +66,8 @@ async def down(*, repo: Repo = None) -> None:
         await lifecycle.down(crew, team, partial(print, flush=True))
 
 
-async def status(*, repo: Repo = None, json: bool = False) -> None:
-    """Show each agent's state, context and task.
-
-    Parameters
-    ----------
-    json
-        Print JSON.
-    """
+async def status(*, repo: Repo = None, json: Json = False) -> None:
+    """Show each agent's state, context and task."""
     async with open_team(repo) as (crew, team):
         found = await overview.status(crew, team)
     if json:
@@ -89,14 +79,8 @@ async def status(*, repo: Repo = None, json: bool = False) -> None:
         print(f"needs you: {one_line(problem)}")
 
 
-async def health(*, repo: Repo = None, json: bool = False) -> int:
-    """List what needs a person, and exit 1 if anything does.
-
-    Parameters
-    ----------
-    json
-        Print JSON.
-    """
+async def health(*, repo: Repo = None, json: Json = False) -> int:
+    """List what needs a person, and exit 1 if anything does."""
     async with open_team(repo) as (crew, team):
         problems = await overview.health(crew, team)
     if json:

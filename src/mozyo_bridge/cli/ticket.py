@@ -5,6 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from mozyo_bridge.cli import front
+from mozyo_bridge.cli.flags import Json
 from mozyo_bridge.cli.handoff import NO_PLACE, Place
 from mozyo_bridge.core.anchor import Anchor, Source, source_of
 from mozyo_bridge.handoff import tickets
@@ -14,7 +15,7 @@ async def show(
     *,
     source: Annotated[Source | None, Parameter(help="The tracker; the other flags imply it.")] = None,
     place: Place = NO_PLACE,
-    json: Annotated[bool, Parameter(help="Print JSON.")] = False,
+    json: Json = False,
 ) -> None:
     """Print the ticket entry that an anchor points to.
 

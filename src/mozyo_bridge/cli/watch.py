@@ -17,7 +17,7 @@ from rich.live import Live
 
 from mozyo_bridge.actors.crew import Crew
 from mozyo_bridge.cli import dashboard, front
-from mozyo_bridge.cli.start import Repo
+from mozyo_bridge.cli.flags import Repo
 from mozyo_bridge.cli.supervise import save_handoff
 from mozyo_bridge.cli.team import open_team
 from mozyo_bridge.core.errors import MozyoError

@@ -11,7 +11,6 @@ from mozyo_bridge.actors.crew import Crew
 from mozyo_bridge.actors.session import belongs, sourcing
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.pane import PAIR, Pane, Roster, windows_named
-from mozyo_bridge.handoff.status import roster_or_empty
 from mozyo_bridge.host import paths, trust
 from mozyo_bridge.host.builder import Launch, launch
 
@@ -36,7 +35,7 @@ def tmux_config(crew: Crew, repo: Path, explicit: Path | None, ask: trust.Ask) -
 async def start_pair(
     crew: Crew, repo: Path, session: str | None, config: Path | None, warn: Callable[[str], None]
 ) -> Started:
-    name = (await roster_or_empty(crew)).session_for(session or repo.name)
+    name = (await crew.roster_or_empty()).session_for(session or repo.name)
     plan = partial(_plan, crew, repo, name, not session)
     created = await crew.sessions.ensure(name, plan, sourcing(config, warn))
     panes = Roster(await crew.watcher.panes(), None).session(name)

@@ -11,7 +11,7 @@ from mozyo_bridge.actors.rail import ALERT_AFTER
 from mozyo_bridge.core.message import explain
 from mozyo_bridge.core.pane import PAIR, Pane, windows_named
 from mozyo_bridge.core.profile import State
-from mozyo_bridge.handoff.status import held, roster_or_empty
+from mozyo_bridge.handoff.status import held
 
 
 async def check_tmux(crew: Crew, target: Path, session: str | None = None) -> Section:
@@ -21,7 +21,7 @@ async def check_tmux(crew: Crew, target: Path, session: str | None = None) -> Se
         detail = "tmux is not installed"
         install = "brew install tmux" if shutil.which("brew") else "sudo apt-get install tmux"
         return Section("missing", data | {"detail": detail}, lines=[detail], next_action=[install])
-    roster = await roster_or_empty(crew)
+    roster = await crew.roster_or_empty()
     if not roster.panes and not session:
         return Section("skipped", data | {"detail": "no tmux server"}, lines=["no tmux server"])
     session = session or (roster.caller.session if roster.caller else "")
@@ -74,7 +74,7 @@ async def _agent_window(crew: Crew, panes: list[Pane], session: str, agent: str)
 
 async def check_screens(crew: Crew) -> Section:
     """Whether the screen of each agent on the server is understood."""
-    panes = {pane.id: pane for pane in (await roster_or_empty(crew)).panes} if shutil.which("tmux") else {}
+    panes = {pane.id: pane for pane in (await crew.roster_or_empty()).panes} if shutil.which("tmux") else {}
     looks = await crew.watcher.look_all(list(panes.values()))
     agents = [(look.pane, look.profile.name, look.state) for look in looks if look.pane and look.profile]
     actions = [f"mozyo read {pane.id} 0" for pane, _, state in agents if state is State.UNKNOWN]

@@ -3,9 +3,8 @@
 from msgspec import Struct
 
 from mozyo_bridge.actors.crew import Crew
-from mozyo_bridge.core.errors import NoServer
 from mozyo_bridge.core.message import Reason
-from mozyo_bridge.core.pane import PAIR, Roster, windows_named
+from mozyo_bridge.core.pane import PAIR, windows_named
 from mozyo_bridge.core.profile import State
 from mozyo_bridge.host import paths
 
@@ -41,15 +40,8 @@ class SessionStatus(Struct, frozen=True):
     held: list[Held]
 
 
-async def roster_or_empty(crew: Crew) -> Roster:
-    try:
-        return await crew.roster()
-    except NoServer:
-        return Roster([], None)
-
-
 async def survey(crew: Crew, repo: str | None, session: str | None) -> SessionStatus:
-    roster = await roster_or_empty(crew)
+    roster = await crew.roster_or_empty()
     current = roster.caller.session if roster.caller else None
     name = roster.session_for(session or current or paths.repo_root(repo).name)
     panes = roster.session(name)

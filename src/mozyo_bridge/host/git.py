@@ -19,6 +19,8 @@ _SAFE = {
 }
 _DIFF = ("diff", "--no-ext-diff", "--no-textconv", "--no-color", "--no-renames", "--ignore-submodules=dirty")
 _TRUNKS = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
+MEMORY = ("AI_STATE*.json", "AI_STATE.lock", "HANDOFF.md", "ai_sessions/*.md", "cli_config.json")
+"""Pathspecs of the agents' shared memory, which lies in the project and is none of its work."""
 _TIMEOUT = 30
 _MAX_FILES = 200
 
@@ -88,9 +90,12 @@ class Git:
         found = (await self.run(*verify, ok=(0, 1, 128))).strip()
         return found if found.isalnum() else ""  # a range is printed as several
 
+    async def untracked(self, pathspecs: Sequence[str]) -> list[str]:
+        return await self._list("ls-files", "-z", "--others", "--exclude-standard", "--", *pathspecs)
+
     async def changes(self, limit: int, pathspecs: Sequence[str] = ()) -> Diff:
         """Commits on this branch, uncommitted changes and new files: whole files, in `limit` characters."""
-        untracked = await self._list("ls-files", "-z", "--others", "--exclude-standard", "--", *pathspecs)
+        untracked = await self.untracked(pathspecs)
         base = await self.fork_point()
         tracked = await self._list(*_DIFF, "--relative", "--name-only", "-z", base, "--", *pathspecs)
         text, left_out = "", []
@@ -104,14 +109,15 @@ class Git:
             else:
                 patch = await self.run(*_DIFF, "--no-index", "--", "/dev/null", f"./{name}", ok=(0, 1))
             if patch is None or len(text) + len(patch) > limit:
-                left_out.append(_printable(name))
+                left_out.append(printable(name))
             else:
                 text += patch
-        return Diff(base[:12], _printable(text), left_out)
+        return Diff(base[:12], printable(text), left_out)
 
     async def _list(self, *args: str) -> list[str]:
         return (await self.run(*args)).split("\0")[:-1]
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
+    """What git printed, without the bytes that are not UTF-8."""
     return text.encode(errors="replace").decode()

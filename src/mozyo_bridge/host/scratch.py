@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from mozyo_bridge.core.errors import MozyoError
-from mozyo_bridge.host.git import Git
+from mozyo_bridge.host.git import Git, printable
 
 # These outrank a branch's own attributes, which could call a filter or pass code off as binary.
 _ATTRIBUTES = "* -filter -ident -text !working-tree-encoding !diff\n"
@@ -77,8 +77,8 @@ class Scratch:
             (scratch._store / "objects/info/alternates").write_bytes(bytes(lender.objects) + b"\n")
         return scratch
 
-    async def snapshot(self, source: Repository) -> str:
-        """The tree that committing everything in `source` would give."""
+    async def snapshot(self, source: Repository, unwanted: Sequence[str]) -> str:
+        """The tree that committing all of `source` would give, less the `unwanted` of its untracked files."""
         index = self._store / "snapshot"
         if source.index_file.exists():
             shutil.copy2(source.index_file, index)  # git needs its time to tell which files to read again
@@ -86,7 +86,8 @@ class Scratch:
             _SNAPSHOT,
             **self._writes | {"GIT_INDEX_FILE": str(index)},
         )
-        await git.run("add", "--all", seconds=_SLOW)
+        left_out = await git.untracked(unwanted) if unwanted else []
+        await git.run("add", "--all", "--", ".", *(f":!{name}" for name in left_out), seconds=_SLOW)
         return (await git.run("write-tree")).strip()
 
     async def fetch(self, url: str, commits: Sequence[str], *, history: bool) -> None:
@@ -98,8 +99,8 @@ class Scratch:
 
     async def diff(self, base: str, head: str, paths: Sequence[str] = ()) -> str:
         literal = [f":(literal){path}" for path in paths]
-        text = await self.git.run("diff-tree", "-r", "--patch", "--find-renames", base, head, "--", *literal)
-        return text.encode(errors="replace").decode()
+        options = ("-r", "--patch", "--find-renames")
+        return printable(await self.git.run("diff-tree", *options, base, head, "--", *literal))
 
     async def check_out(self, head: str) -> None:
         """Fill `folder`. A symlink becomes a plain file that holds the path, so that none leads outside."""

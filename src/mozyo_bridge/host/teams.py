@@ -16,6 +16,9 @@ class Teams:
         rows = self._store.run("SELECT team FROM teams") if self._store.exists else []
         return [json.decode(team, type=Team) for (team,) in rows]
 
+    def get(self, root: str) -> Team | None:
+        return next((team for team in self.all() if team.root == root), None)
+
     def up(self, socket: str) -> list[Team]:
         return [team for team in self.all() if team.up and not team.lost and team.socket == socket]
 
@@ -40,9 +43,7 @@ class Teams:
             member = structs.replace(json.decode(rows[0][0], type=Member) if rows else member, **changes)
             self._store.run(
                 "UPDATE members SET member = ? WHERE team = ? AND name = ?",
-                json.encode(member),
-                member.team,
-                member.name,
+                *(json.encode(member), member.team, member.name),
             )
         return member
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import trio
 
 from mozyo_bridge.core.errors import MozyoError
-from mozyo_bridge.host.git import Git
+from mozyo_bridge.host.git import MEMORY, Git
 from mozyo_bridge.host.jobs import Work
 from mozyo_bridge.relay import agents, sessions, state
 from mozyo_bridge.relay.caller import Caller
@@ -20,7 +20,6 @@ PAGE = 18_000
 _TIMEOUT = 180
 _REVIEW_TIMEOUT = 600
 _MAX_DIFF = 150_000
-_OUR_FILES = ("AI_STATE*", "HANDOFF.md", "ai_sessions", agents.CONFIG)
 
 
 class Request(NamedTuple):
@@ -116,7 +115,7 @@ async def _diff(caller: Caller, scope: str) -> tuple[str, str]:
     only = f":(literal){scope}" if scope and os.path.lexists(root / scope) else "."
     try:
         git = await Git.open(root)
-        base, text, left_out = await git.changes(_MAX_DIFF, [only, *(f":!{name}" for name in _OUR_FILES)])
+        base, text, left_out = await git.changes(_MAX_DIFF, [only, *(f":!{name}" for name in MEMORY)])
     except (MozyoError, OSError) as error:
         return "", say("diff_failed", cause=error)
     diff = say("ask_diff", base=base, diff=text) if text else ""

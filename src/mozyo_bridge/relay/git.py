@@ -1,9 +1,15 @@
-"""Where a project's git repository stands."""
+"""Where a project's git repository stands. Like the tools that ask, this blocks, and runs in a thread."""
 
-import subprocess
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
+
+import trio
+
+from mozyo_bridge.core.errors import MozyoError
+from mozyo_bridge.host.git import Git, printable
+
+_PATIENCE = 5
 
 
 class Head(NamedTuple):
@@ -14,27 +20,25 @@ class Head(NamedTuple):
 
 
 def head(root: Path) -> Head | None:
-    """Costs one child process in a repository and none outside."""
+    """Costs no child process outside a repository."""
     if not any((folder / ".git").exists() for folder in (root, *root.parents)):
         return None
     try:
-        lines = _git(root, "status", "--porcelain=v2", "--branch", "--no-ahead-behind").splitlines()
+        lines = trio.run(_status, root).splitlines()
         facts = dict(line.split(" ", 2)[1:] for line in lines if line.startswith("# "))
         dirty, commit = not lines[-1].startswith("# "), facts["branch.oid"]
-        return Head(facts["branch.head"] + "*" * dirty, "" if commit == "(initial)" else _title(root, commit))
-    except (OSError, subprocess.SubprocessError, LookupError, ValueError):
+        branch = printable(facts["branch.head"]) + "*" * dirty
+        return Head(branch, "" if commit == "(initial)" else _title(root, commit))
+    except (MozyoError, OSError, LookupError, ValueError):
         return None
+
+
+async def _status(root: Path) -> str:
+    options = ("--porcelain=v2", "--branch", "--no-ahead-behind", "--ignore-submodules=dirty")
+    return await (await Git.open(root)).run("status", *options, seconds=_PATIENCE)
 
 
 @lru_cache(maxsize=16)
 def _title(root: Path, commit: str) -> str:
-    return _git(root, "log", "-1", "--no-show-signature", "--format=%h %s", commit, "--").strip()
-
-
-def _git(root: Path, *args: str) -> str:
-    # Without optional locks, we never make an agent's own `git commit` fail on index.lock.
-    argv = ["git", "--no-optional-locks", "-c", "core.fsmonitor=", *args]
-    done = subprocess.run(
-        argv, cwd=root, stdin=subprocess.DEVNULL, capture_output=True, timeout=5, check=True
-    )
-    return done.stdout.decode(errors="replace")
+    log = ("log", "-1", "--no-show-signature", "--format=%h %s", commit, "--")
+    return printable(trio.run(partial(Git(root).run, *log, seconds=_PATIENCE)).strip())

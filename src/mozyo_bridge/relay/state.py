@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from mozyo_bridge.core.pane import PAIR
 from mozyo_bridge.core.text import fold
 from mozyo_bridge.relay.words import refusal
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 State = dict[str, Any]
 Record = dict[str, Any]
 
-AIS = ("claude", "codex")
+AIS = PAIR
 MODES = ("plan", "implement", "review", "debug")
 SEVERITIES = {"P0": "🔴", "P1": "🟠", "P2": "🟡", "P3": "🟢"}
 TEMPLATES = ("full", "minimal", "review", "debug")

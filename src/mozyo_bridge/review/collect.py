@@ -9,7 +9,8 @@
 | paths                         | as with none, in those paths only; a path without changes is read whole   |
 
 A name that is both a branch and a path is the branch; write `./name` for the path. Files that git ignores
-are never included. A pull request's diff comes from `gh`, or from git when GitHub refuses it for its size.
+are never included, nor, with no target, the untracked files of the shared memory.
+A pull request's diff comes from `gh`, or from git when GitHub refuses it for its size.
 
 Reviewers read a temporary copy of the code, so the user may keep working. The user's files, index, stash
 and branches are only read. No hook or filter runs to make the copy, and it holds no symlink.
@@ -23,7 +24,7 @@ from pathlib import Path
 
 from mozyo_bridge.core.change import Change, FileDiff, parse_diff
 from mozyo_bridge.core.errors import MozyoError
-from mozyo_bridge.host.git import Git
+from mozyo_bridge.host.git import MEMORY, Git
 from mozyo_bridge.host.scratch import Repository, Scratch
 from mozyo_bridge.review import pulls
 
@@ -78,7 +79,7 @@ async def _local(folder: Path, targets: Sequence[str], place: Path) -> Change:
         files = parse_diff(await scratch.diff(base, head))
     else:
         paths = [_path(repository.root, folder, target) for target in targets]
-        base, head = await git.fork_point(), await scratch.snapshot(repository)
+        base, head = await git.fork_point(), await scratch.snapshot(repository, () if paths else MEMORY)
         files = parse_diff(await scratch.diff(base, head, paths))
         if unchanged := _without_files(paths, files):
             files += parse_diff(await scratch.diff(await git.empty_tree(), head, unchanged))

@@ -10,6 +10,7 @@ from msgspec import Struct
 from mozyo_bridge.core import review_plan
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.pane import PAIR
+from mozyo_bridge.core.verdict import Result
 from mozyo_bridge.host import headless, paths
 from mozyo_bridge.review import posting, progress, report, session
 from mozyo_bridge.review.collect import open_change
@@ -27,7 +28,7 @@ class Request(Struct, frozen=True):
 
 
 class Reviewed(Struct, frozen=True):
-    result: session.Result
+    result: Result
     markdown: str
     comment: str = ""
     """Where the report was posted."""

@@ -22,8 +22,6 @@ from mozyo_bridge.review.answers import Answers, Ask, Nonsense, Progress, Questi
 from mozyo_bridge.review.places import Places
 from mozyo_bridge.review.questions import Prompts
 
-__all__ = ["TIMEOUT", "Result", "review"]
-
 TIMEOUT = 900.0
 """Seconds for one answer."""
 

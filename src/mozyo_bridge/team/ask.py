@@ -6,19 +6,18 @@ transcript shows that marker as a prompt, so nothing that was said before can pa
 
 import re
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 
 import trio
 
 from mozyo_bridge.actors import sending
 from mozyo_bridge.actors.crew import Crew
 from mozyo_bridge.core import delivery, transcript
-from mozyo_bridge.core.errors import MozyoError, NoServer
+from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.message import Address, Label, Options, Outcome, Reason, Status, new_id
 from mozyo_bridge.core.pane import Pane
 from mozyo_bridge.core.profile import Conversations, Profile, State
 from mozyo_bridge.core.screen import Look
-from mozyo_bridge.core.text import fold, one_line
+from mozyo_bridge.core.text import one_line
 from mozyo_bridge.core.transcript import End
 from mozyo_bridge.team import members, transcripts
 from mozyo_bridge.team.transcripts import Transcript
@@ -35,9 +34,7 @@ async def ask(crew: Crew, name: str, text: str, seconds: float, repo: str | None
         raise MozyoError("the question is empty; give some text")
     if not 0 < seconds <= 86400:
         raise MozyoError("--timeout is in seconds, above 0 and at most 86400")
-    caller = None
-    with suppress(NoServer):
-        caller = (await crew.roster()).caller
+    caller = (await crew.roster_or_empty()).caller
     tag = f"[ask-{new_id()}]"
     marker = one_line(f"[mozyo:ask:from={caller.name if caller else 'outside'}]{tag}")
     outcome: Outcome | None = None
@@ -68,11 +65,10 @@ Search = Callable[[], End | None]
 async def _send(
     crew: Crew, name: str, marker: str, text: str, tag: str, caller: Pane | None, repo: str | None
 ) -> tuple[Outcome, Profile, Search]:
-    team = crew.teams.members(await members.project(crew, repo))
-    member = next((member for member in team if fold(member.name) == fold(name)), None)
-    if member is None:
+    root = await members.project(crew, repo)
+    if not (member := members.find(crew, root, name)):
         pane = await crew.find(await crew.roster(), name)
-        member = next((m for m in team if m.address and m.address.is_at(pane)), None)
+        member = next((m for m in crew.teams.members(root) if m.address and m.address.is_at(pane)), None)
     if member:
         to, profile = member.address, crew.profiles.get(member.kind)
         if member.down or to is None or not any(t.root == member.team for t in crew.teams.up(to.socket)):

@@ -47,7 +47,7 @@ async def add(
     repo: str | None = None,
 ) -> Listed:
     root = await members.project(crew, repo)
-    if to and any(team.root == root and team.up for team in crew.teams.all()):
+    if to and (team := crew.teams.get(root)) and team.up:
         agents = [member for member in crew.teams.members(root) if member.kind in crew.profiles]
         known = sorted({name for member in agents for name in (member.name, member.role) if name})
         if fold(to) not in map(fold, known):
@@ -64,17 +64,17 @@ def listing(crew: Crew, root: str, *, everything: bool = False) -> list[Listed]:
     return [_listed(task, hindered.get(task.id)) for task in found]
 
 
-async def show(crew: Crew, id: int) -> Listed:
-    return _shown(crew, Tasks(crew.store).get(id, await members.project(crew)))
+async def show(crew: Crew, id: int, repo: str | None = None) -> Listed:
+    return _shown(crew, Tasks(crew.store).get(id, await members.project(crew, repo)))
 
 
-async def end(crew: Crew, id: int, status: TaskStatus, detail: str = "") -> Listed:
+async def end(crew: Crew, id: int, status: TaskStatus, detail: str = "", repo: str | None = None) -> Listed:
     """A person or the conductor may end any task; another member, only its own."""
     check_size(detail)
-    tasks, me, team = Tasks(crew.store), await members.whoami(crew), await members.project(crew)
-    conducts = me and any((each.root, each.conductor) == (team, me.name) for each in crew.teams.all())
+    tasks, me, root = Tasks(crew.store), await members.whoami(crew), await members.project(crew, repo)
+    conducts = me and (team := crew.teams.get(root)) and (me.team, me.name) == (root, team.conductor)
     with crew.store.transaction():
-        task = tasks.get(id, team)
+        task = tasks.get(id, root)
         if task.status is status:
             return _listed(task)
         if not task.open:

@@ -18,7 +18,7 @@ def load(crew: Crew, root: Path, named: str | None, ask: trust.Ask) -> TeamFile 
     own = root / trust.TEAM_FILE
     if named is None and own.exists():
         path, guarded = own, True
-    elif named is None and any(team.root == str(root) for team in crew.teams.all()):
+    elif named is None and crew.teams.get(str(root)):
         return None
     elif preset := _presets().get(fold(named or "pair")):
         path, guarded = preset, False

@@ -16,7 +16,7 @@ from mozyo_bridge.core.message import Options, Status
 from mozyo_bridge.core.task import Task, pair
 from mozyo_bridge.core.team import Member, MemberState, Team
 from mozyo_bridge.host.tasks import Tasks
-from mozyo_bridge.team import backlog, members, monitor
+from mozyo_bridge.team import backlog, members, readings
 
 _TICK = 0.05
 _SLOWEST = 1.0
@@ -77,11 +77,11 @@ class _Dispatcher:
         now = trio.current_time()
         # Taken before the look: a send that ends meanwhile has made both it and `held` out of date.
         occupied = {name for (root, name), end in self._occupied.items() if root == team.root and now < end}
-        readings = [r for r in await monitor.observe(self._crew, team) if r.member.name not in occupied]
-        free = [r.member for r in readings if r.free and not r.member.down and r.member.name not in held]
+        seen = [r for r in await readings.observe(self._crew, team) if r.member.name not in occupied]
+        free = [r.member for r in seen if r.free and not r.member.down and r.member.name not in held]
         pairs = pair(team, ready, free)
         spare = [member for member in free if all(member is not taker for _, taker in pairs)]
-        for reading in readings:
+        for reading in seen:
             member = reading.member
             if not (task := held.get(member.name)) or task != self._tasks.get(task.id):
                 continue

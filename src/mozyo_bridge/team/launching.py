@@ -16,7 +16,7 @@ from msgspec import structs
 from mozyo_bridge.actors.crew import Crew
 from mozyo_bridge.actors.mailbox import gather
 from mozyo_bridge.actors.session import Prepare
-from mozyo_bridge.core.errors import MozyoError, NoServer
+from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.message import Address, Options, Status
 from mozyo_bridge.core.pane import Pane
 from mozyo_bridge.core.profile import Profile, State
@@ -35,7 +35,7 @@ async def start(crew: Crew, team: Team, members: list[Member], *, resume: bool) 
     to start, the others still do, and the first failure is raised.
     """
     async with changing(crew, team.root):
-        now = next((each for each in crew.teams.all() if each.root == team.root), team)
+        now = crew.teams.get(team.root) or team
         meant = {member.name: member.address for member in members}
         due = [m for m in crew.teams.members(team.root) if m.name in meant and meant[m.name] == m.address]
         if now.up and due:
@@ -74,16 +74,11 @@ async def bring_up(
     return started
 
 
-async def all_panes(crew: Crew) -> list[Pane]:
-    try:
-        return await crew.watcher.panes()
-    except NoServer:
-        return []
-
-
 async def seats_of(crew: Crew, root: str) -> dict[str, Pane]:
     """The team's panes, by member."""
-    return {pane.member: pane for pane in await all_panes(crew) if pane.member and pane.repo == root}
+    return {
+        pane.member: pane for pane in await crew.watcher.panes_if_any() if pane.member and pane.repo == root
+    }
 
 
 def tags(member: Member) -> dict[str, str]:

@@ -36,8 +36,8 @@ async def up(
     """
     sides = _side_panes(file, extras)
     async with launching.changing(crew, str(root)):
-        before = next((team for team in crew.teams.all() if team.root == str(root)), None)
-        roster = Roster(await launching.all_panes(crew), None)
+        before = crew.teams.get(str(root))
+        roster = await crew.roster_or_empty()
         await _refuse_twin(crew, before, roster)
         team = _team(root, file, before, _session(roster, root, session, before))
         stored = crew.teams.members(team.root)
@@ -69,7 +69,7 @@ async def down(crew: Crew, team: Team, say: Say) -> None:
     async with launching.changing(crew, team.root):
         crew.teams.put(structs.replace(team, up=False, lost=False))
         sides = await crew.sessions.side_panes()
-        panes = await launching.all_panes(crew)
+        panes = await crew.watcher.panes_if_any()
         ours = {p.id: p for p in panes if p.repo == team.root and (p.member or p.id in sides)}
         own = ours.pop(crew.caller or "", None)
         for pane in ours.values():
@@ -88,7 +88,7 @@ async def down(crew: Crew, team: Team, say: Say) -> None:
 @asynccontextmanager
 async def reach(crew: Crew, team: Team) -> AsyncIterator[Crew]:
     """A crew for the team's tmux server, which need not be the caller's."""
-    if any(pane.socket == team.socket for pane in await launching.all_panes(crew)):
+    if any(pane.socket == team.socket for pane in await crew.watcher.panes_if_any()):
         yield crew
     else:
         async with open_crew(socket=team.socket, home=crew.home.path, summon=False) as other:

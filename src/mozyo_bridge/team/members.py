@@ -4,7 +4,7 @@ import time
 
 from mozyo_bridge.actors import sending
 from mozyo_bridge.actors.crew import Crew
-from mozyo_bridge.core.errors import MozyoError, NoServer
+from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.message import Label, Message, Options, Outcome, new_id
 from mozyo_bridge.core.team import Member, Team
 from mozyo_bridge.core.text import check_size, defuse, fold
@@ -13,12 +13,8 @@ from mozyo_bridge.host import paths
 
 async def whoami(crew: Crew) -> Member | None:
     """The member in whose pane this process runs."""
-    try:
-        pane = (await crew.roster()).caller if crew.caller else None
-    except NoServer:
-        return None
-    members = crew.teams.members(pane.repo) if pane and pane.member else []
-    return next((member for member in members if pane and member.name == pane.member), None)
+    pane = (await crew.roster_or_empty()).caller if crew.caller else None
+    return find(crew, pane.repo, pane.member) if pane and pane.member else None
 
 
 async def project(crew: Crew, repo: str | None = None) -> str:
@@ -29,16 +25,20 @@ async def project(crew: Crew, repo: str | None = None) -> str:
 
 async def current(crew: Crew, repo: str | None = None) -> Team:
     root = await project(crew, repo)
-    if team := next((team for team in crew.teams.all() if team.root == root), None):
+    if team := crew.teams.get(root):
         return team
     raise MozyoError(f"{root} has no team; start one with `mozyo team up`")
 
 
+def find(crew: Crew, root: str, name: str) -> Member | None:
+    return next((member for member in crew.teams.members(root) if fold(member.name) == fold(name)), None)
+
+
 def named(crew: Crew, root: str, name: str) -> Member:
-    members = crew.teams.members(root)
-    if member := next((member for member in members if fold(member.name) == fold(name)), None):
+    if member := find(crew, root, name):
         return member
-    raise MozyoError(f"the team has no agent {name!r}; it has {', '.join(m.name for m in members) or 'none'}")
+    names = ", ".join(member.name for member in crew.teams.members(root))
+    raise MozyoError(f"the team has no agent {name!r}; it has {names or 'none'}")
 
 
 async def tell(

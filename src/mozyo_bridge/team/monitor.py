@@ -21,10 +21,8 @@ from mozyo_bridge.core.recovery import Action, Condition
 from mozyo_bridge.core.team import Member, Team
 from mozyo_bridge.team import launching, readings, recovery
 from mozyo_bridge.team.alerts import alert
-from mozyo_bridge.team.readings import Reading, observe
-from mozyo_bridge.team.recovery import SaveHandoff
-
-__all__ = ["Reading", "observe", "watch"]
+from mozyo_bridge.team.clearing import SaveHandoff
+from mozyo_bridge.team.readings import Reading
 
 TICK = 0.7
 """Short enough that a crash is noticed within a second."""

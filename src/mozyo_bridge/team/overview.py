@@ -13,7 +13,7 @@ from mozyo_bridge.core.task import Progress, TaskStatus
 from mozyo_bridge.core.team import MemberState, Team
 from mozyo_bridge.host.runs import Runs
 from mozyo_bridge.host.tasks import Tasks
-from mozyo_bridge.team import monitor
+from mozyo_bridge.team.readings import Reading, observe
 
 Level = Literal["OK", "LOW", "CRITICAL", "EMERGENCY", "unknown"]
 _LEVELS: dict[int, Level] = {30: "OK", CLEAR_BELOW: "LOW", 5: "CRITICAL"}
@@ -69,7 +69,7 @@ class Overview(Struct, frozen=True):
 
 async def status(crew: Crew, team: Team) -> Overview:
     """`crew` must be one for the team's server."""
-    readings = await monitor.observe(crew, team)
+    readings = await observe(crew, team)
     store = Tasks(crew.store)
     tasks = store.open(team.root)
     hindered, holding = store.hindrances(tasks), {task.holder: task for task in tasks}
@@ -158,7 +158,7 @@ def level(context_left: int | None) -> Level:
     return next((name for least, name in _LEVELS.items() if context_left >= least), "EMERGENCY")
 
 
-def _problem(reading: monitor.Reading) -> str | None:
+def _problem(reading: Reading) -> str | None:
     member, condition = reading.member, reading.condition
     if reading.state is MemberState.DEAD:
         fate = "stays down" if member.down or condition is Condition.EXITED else "is not back yet"

@@ -15,25 +15,20 @@ from mozyo_bridge.actors.mailbox import gather
 from mozyo_bridge.core import recovery as rules
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.pane import Pane
-from mozyo_bridge.core.profile import State
 from mozyo_bridge.core.recovery import Action, Condition
 from mozyo_bridge.core.team import Member, Team
-from mozyo_bridge.host import terminals
 from mozyo_bridge.host.locks import Lock
 from mozyo_bridge.team import clearing, launching, members, readings
 from mozyo_bridge.team.alerts import alert
 from mozyo_bridge.team.clearing import NotNow, SaveHandoff
 from mozyo_bridge.team.readings import Reading
 
-__all__ = ["SaveHandoff", "attend", "clear", "panes_of", "recover"]
-
 _TURN_END = 2.0
 """How long a clear by hand waits for a turn that is just ending."""
-_DYING = 2.0
 
 
 async def panes_of(crew: Crew, team: Team) -> dict[str, Pane]:
-    return {pane.id: pane for pane in await launching.all_panes(crew) if pane.repo == team.root}
+    return {pane.id: pane for pane in await crew.watcher.panes_if_any() if pane.repo == team.root}
 
 
 async def attend(
@@ -80,13 +75,7 @@ async def clear(crew: Crew, team: Team, member: Member, save_handoff: SaveHandof
         await trio.sleep(0.1)
 
 
-async def _no_memory(_: Member) -> str:
-    return ""
-
-
-async def recover(
-    crew: Crew, team: Team, name: str | None = None, save_handoff: SaveHandoff = _no_memory
-) -> list[str]:
+async def recover(crew: Crew, team: Team, name: str | None, save_handoff: SaveHandoff) -> list[str]:
     """Take the lowest level that each member needs, and say what was done.
 
     One that a person exited is started only if it is named.
@@ -131,10 +120,7 @@ async def recover(
 async def _end_if_deaf(crew: Crew, reading: Reading) -> None:
     """Left alive, it would keep its conversation from being resumed."""
     if reading.condition is Condition.DEAF and (pane := reading.look.pane):
-        terminals.kill(pane.pid)
-        with trio.move_on_after(_DYING):
-            while (await crew.watcher.look(pane.id)).state is not State.DEAD:
-                await trio.sleep(0.02)
+        await crew.sessions.end_program(pane)
 
 
 @asynccontextmanager

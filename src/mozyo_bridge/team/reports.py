@@ -48,7 +48,7 @@ def check_holder(task: Task, member: Member | None) -> None:
     """A late word from a former holder must not move a task."""
     if not task.open:
         raise MozyoError(f"task {task.id} is {task.status} already; do no more work on it")
-    if member is None or task.holder != member.name:
+    if member is None or (task.team, task.holder) != (member.team, member.name):
         where = f"with {task.holder}" if task.holder else "in the queue"
         raise MozyoError(f"task {task.id} is {where}, and not yours; do no more work on it")
 
