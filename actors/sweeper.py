@@ -5,7 +5,7 @@ import zlib
 import trio
 
 from mozyo_bridge.actors.watcher import PaneWatcher
-from mozyo_bridge.core import delivery
+from mozyo_bridge.core import delivery, erase
 from mozyo_bridge.core.screen import Look
 from mozyo_bridge.host.outbox import Outbox, Trace
 from mozyo_bridge.host.tmux import Tmux
@@ -27,11 +27,12 @@ class Sweeper:
         if self._keys(look):
             look = await self._wait_still(look)
         for _ in range(_MAX_WRITES):
-            keys = self._keys(look)
-            stamp = f"erase{trace.attempt.token}{zlib.crc32(repr(look.composer).encode())}"
-            # A stalled agent has yet to take the last keys; twice the same would delete too much.
-            if not keys or not look.pane or look.pane.stamp == stamp:
+            if not ((keys := self._keys(look)) and look.pane and look.composer):
                 break
+            situation = erase.situation(look.composer, keys)
+            stamp = f"erase{trace.attempt.token}{zlib.crc32(situation.encode())}"
+            if look.pane.stamp == stamp:
+                break  # A stalled agent has yet to take the last keys; twice the same would delete too much.
             with trio.CancelScope(shield=True):
                 written = await self._tmux.write(look.pane, keys, stamp=stamp)
             if not written and trio.current_time() > deadline:
@@ -56,8 +57,6 @@ class Sweeper:
             return None
         if not trace.to.is_at(look.pane) or (trace.pressed(look.pane) and not trace.withdrawn):
             return None
-        from mozyo_bridge.core import erase  # Its Unicode tables take longer to load than a send takes.
-
         begun = self._begun(look)
         return erase.next_keys(
             look.composer, trace.attempt, look.pane.width, look.profile.input.kill, begun=begun

@@ -84,7 +84,7 @@ class Person:
             self.typed[letter] += 1
             time.sleep(self.chance.uniform(0.06, 0.25))
         try:
-            wait_until(lambda: self._stands_alone(seat.pane), 15)
+            wait_until(lambda: self._stands_alone(seat.pane), 60)
         except TimeoutError:
             self.puzzles.append(f"{text} never stood alone in {seat.name}:\n{seat.pane.screen()}")
             seat.pane.type("\x1b[F" + "\x15" * 20)

@@ -143,3 +143,20 @@ async def test_checks_run_together_and_a_stuck_one_is_cut_off(rig, autojump_cloc
         "stuck": "error",
     }
     assert trio.current_time() == DEADLINE
+
+
+async def test_a_stalled_agent_gets_no_second_removal_when_its_pane_is_resized(rig, autojump_clock):
+    terminal = rig.Terminal(1, width=40)
+    async with rig.crew(terminal) as crew:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(lambda: rig.send(crew, terminal, submit_delay=1.0))
+            await trio.sleep(0.5)
+            terminal.type("mine")
+            while not terminal.agent.after:
+                await trio.sleep(0.001)
+            terminal.lag = 60
+        terminal.width = 100
+        await crew.rail.drain("/s", terminal.id)
+    await trio.sleep(60)
+    assert sum("\x1b[3~" in keys for keys in terminal.written) == 1
+    assert terminal.draft == "mine"

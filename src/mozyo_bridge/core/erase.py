@@ -9,13 +9,12 @@ an interruption never leaves half a piece.
 
 from itertools import accumulate
 
-import wcwidth
-
 from mozyo_bridge.core.attempt import DISTINCT, Attempt
 from mozyo_bridge.core.screen import Composer
 from mozyo_bridge.core.text import skeleton
 
 LEFT, RIGHT, DELETE, LINE_END = "\x1b[D", "\x1b[C", "\x1b[3~", "\x1b[F"
+_SPARE = 8
 
 
 def next_keys(composer: Composer, attempt: Attempt, width: int, kill: str, *, begun: bool) -> str | None:
@@ -48,8 +47,15 @@ def next_keys(composer: Composer, attempt: Attempt, width: int, kill: str, *, be
     if caret < target:
         return RIGHT * max(_distance(text[caret:target]), 1)
     if caret >= end and target == start:
-        return LEFT * (_length(piece) + _distance(text[end:caret]))
+        # The caret stops at the composer's start, so spare presses make up for keys that are not drawn yet.
+        spare = _SPARE if start == 0 and not composer.scrolled else 0
+        return LEFT * (_length(piece) + _distance(text[end:caret]) + spare)
     return LEFT * max(_distance(text[target:caret]), 1)
+
+
+def situation(composer: Composer, keys: str) -> str:
+    """What must change before `keys` may follow the last ones. For a removal, new wrapping is no change."""
+    return repr(composer) if keys.startswith((LEFT, RIGHT)) else skeleton(composer.text)
 
 
 def _reveal(text: str, caret: int, shown: str, places: list[int], attempt: Attempt) -> str | None:
@@ -83,6 +89,8 @@ def _last_piece(shown: str, attempt: Attempt, scrolled: bool) -> tuple[int, int,
 
 
 def _with_caret(composer: Composer) -> tuple[str, int]:
+    import wcwidth  # Its Unicode tables take longer to load than a send takes.
+
     rows = list(composer.rows)
     cells, before = 0, ""
     for grapheme in wcwidth.iter_graphemes(rows[composer.caret_row] + " " * composer.caret_cell):
@@ -94,6 +102,8 @@ def _with_caret(composer: Composer) -> tuple[str, int]:
 
 
 def _length(text: str) -> int:
+    import wcwidth
+
     return sum(1 for _ in wcwidth.iter_graphemes(text))
 
 
