@@ -1,6 +1,5 @@
 """What is under review, and how git's unified diff becomes it."""
 
-import codecs
 import hashlib
 import re
 from pathlib import Path
@@ -12,6 +11,7 @@ Status = Literal["added", "deleted", "modified", "renamed"]
 
 # Every line of a file's content has a prefix in a diff, so none can pass for a header.
 _FILE = re.compile(r"^(?=diff --git )", re.MULTILINE)
+_ESCAPE = re.compile(rb'\\(?:[0-3][0-7]{2}|[abtnvfr"\\])')
 _MARKS: dict[str, Status] = {
     "\nnew file mode ": "added",
     "\ndeleted file mode ": "deleted",
@@ -75,5 +75,5 @@ def _path(header: str) -> str:
 def _unquoted(name: str) -> str:
     if not name.startswith('"'):
         return name
-    escaped = name[1:-1].encode()
-    return codecs.decode(escaped, "unicode_escape").encode("latin-1").decode(errors="replace")
+    raw = _ESCAPE.sub(lambda found: found[0].decode("unicode_escape").encode("latin-1"), name[1:-1].encode())
+    return raw.decode(errors="replace")

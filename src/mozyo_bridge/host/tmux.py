@@ -113,8 +113,7 @@ class Tmux:
         If `exact`, a key that a person has just pressed there stops it too, drawn or not.
         """
         buffer = f"mozyo-{os.getpid()}-{pane.id[1:]}"
-        release = re.search(r"(\d+)\.(\d+)", pane.version)
-        unescaped = "S" if not release or (int(release[1]), int(release[2])) >= (3, 7) else ""
+        unescaped = "S" if _since(pane.version, (3, 7)) else ""
         then = f"paste-buffer -dr{unescaped} -b {buffer} -t {pane.id}"
         if stamp:
             then += f" ; set -p -t {pane.id} @mozyo_stamp {shlex.quote(stamp)}"
@@ -135,11 +134,12 @@ class Tmux:
 
     async def alert(self, text: str) -> None:
         """Show `text` to everyone who is attached."""
-        clients = (await self.run(["list-clients", "-F", "#{client_name}"])).split()
+        clients = await self.run(["list-clients", "-F", "#{client_name} #{version}"])
         shown = literal(f"mozyo: {text}").replace("%", "%%")
-        for client in clients:
-            # 3.2a takes no client here, but a client's name also names the pane it shows.
-            await self.run(["display-message", "-d", "10000", "-t", client, shown])
+        for client, version in map(str.split, clients.splitlines()):
+            # 3.2a takes no client here, but a client's name also names the session that it shows.
+            flag = "-c" if _since(version, (3, 3)) else "-t"
+            await self.run(["display-message", "-d", "10000", flag, client, shown])
 
 
 def chain(*commands: Command) -> list[str]:
@@ -162,6 +162,12 @@ def failure(stderr: str) -> MozyoError:
     if re.search(r"no server running|error connecting|server exited|lost server|no current target", said):
         return NoServer("no tmux server is running; start one with `mozyo`")
     return (NoTarget if "can't find" in said else MozyoError)(f"tmux: {said}")
+
+
+def _since(version: str, release: tuple[int, int]) -> bool:
+    """A version with no number, such as `master`, is newer than any."""
+    found = re.search(r"(\d+)\.(\d+)", version)
+    return not found or (int(found[1]), int(found[2])) >= release
 
 
 def _keyed_since(pane: Pane, moment: float) -> str:
