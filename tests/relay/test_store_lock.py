@@ -92,6 +92,15 @@ def test_a_live_owner_is_named_and_left_alone(project, bystander):
     assert path.read_text() == str(bystander.pid)
 
 
+def test_an_owner_whose_pid_means_nothing_here_is_left_alone(project):
+    with project.locked():
+        plant(project, 2**31 - 1, age=60)
+        with pytest.raises(MozyoError, match=str(2**31 - 1)), lock.Lock(project.root, patience=0.1).held():
+            pass
+    with lock.Lock(project.root, patience=0.1).held():
+        assert lock.owner(project.root).pid == os.getpid()
+
+
 def test_only_one_waiter_at_a_time_clears_a_lock(project, bystander):
     path = plant(project, "", age=3)
     (project.root / f"{lock.NAME}.{bystander.pid}.0123abcd").touch()

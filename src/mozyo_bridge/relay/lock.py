@@ -5,6 +5,8 @@ of two waiters that both did so, the second would remove a lock that the first h
 So a waiter first raises a flag, a file named after its pid, and goes on only if it then sees no
 other. Of any two, at least one sees the other's flag. A dead waiter's flag is anybody's to remove,
 because its name is never used again.
+
+A pid means nothing in another container or sandbox, so where there is `flock`, the owner holds that too.
 """
 
 import os
@@ -12,9 +14,9 @@ import random
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from mozyo_bridge.relay.words import refusal
 
@@ -34,9 +36,12 @@ _DRAFTS = (
 class Owner(NamedTuple):
     pid: int | None
     since: float
+    flocked: bool = False
 
     @property
     def gone(self) -> bool:
+        if self.flocked:
+            return False
         # Only a contended lock pays for this import. (`os.kill(pid, 0)` would kill on Windows.)
         import psutil  # type: ignore[import-untyped]
 
@@ -64,9 +69,20 @@ def owner(root: Path) -> Owner | None:
         with (root / NAME).open("rb") as file:
             text = file.read(20).strip()
             pid = int(text) if text.isdigit() and 0 < int(text) < 2**31 else None
-            return Owner(pid, os.fstat(file.fileno()).st_mtime)
+            return Owner(pid, os.fstat(file.fileno()).st_mtime, not _flock(file, take=False))
     except FileNotFoundError:
         return None
+
+
+def _flock(file: BinaryIO, *, take: bool) -> bool:
+    """Take the kernel's lock, or only try it. False if another has it."""
+    try:
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX if take else fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except (ImportError, OSError) as error:  # Windows and some network drives have none.
+        return not isinstance(error, BlockingIOError)
+    return True
 
 
 class Lock:
@@ -80,11 +96,11 @@ class Lock:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        with self._threads:
+        with self._threads, ExitStack() as kept_open:
             if self._taken:
                 yield
                 return
-            self._take()
+            self._take(kept_open)
             self._taken = True
             try:
                 self._sweep()
@@ -99,11 +115,11 @@ class Lock:
         holder = owner(self._root)
         return holder is not None and holder.pid == os.getpid()
 
-    def _take(self) -> None:
+    def _take(self, kept_open: ExitStack) -> None:
         awaited, deadline = None, time.monotonic() + self._patience
         while True:
             with suppress(FileExistsError):
-                return despite_readers(self._create)
+                return despite_readers(lambda: self._create(kept_open))
             holder = None
             with suppress(PermissionError):  # Windows, while the file is being deleted
                 holder = owner(self._root)
@@ -114,8 +130,11 @@ class Lock:
             if not (holder and holder.gone and self._clear(holder)):
                 time.sleep(random.uniform(0, _POLL))
 
-    def _create(self) -> None:
+    def _create(self, kept_open: ExitStack) -> None:
         with self._path.open("xb", buffering=0) as file:
+            if os.name != "nt":  # There, an open file cannot be removed.
+                _flock(file, take=True)
+                kept_open.callback(os.close, os.dup(file.fileno()))
             file.write(b"%d" % os.getpid())
 
     def _clear(self, dead: Owner) -> bool:
