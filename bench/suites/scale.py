@@ -2,7 +2,7 @@
 
 A row has the median time at each size, the largest's over the small's, and the median CPU time of the
 caller and its children at both ends. tmux, the agents and the supervisor count only towards the former.
-A quick run takes one sample, at the two ends.
+A quick run takes one sample, and stops at the second size.
 """
 
 import inspect
@@ -35,17 +35,17 @@ SIZES = {
     "usual-large": Size(16, 6, 1_000, 500, 2_500, 20, 3_000, 3_000, 1_000),
     "ten times": Size(160, 60, 10_000, 5_000, 25_000, 200, 30_000, 30_000, 10_000),
 }
-ENOUGH = 1.5
+ENOUGH = 0.8
 """A call is not repeated once it has taken this many seconds, with its preparation."""
 
 
 def run(report, quick):
     rows = defaultdict(dict)
-    chosen = {label: size for label, size in SIZES.items() if not (quick and label == "usual-large")}
+    chosen = dict(list(SIZES.items())[:2]) if quick else SIZES
     for label, size in chosen.items():
         with open_workplace(size) as place:
             check_complete(place)
-            if size == max(SIZES.values()):
+            if size == max(chosen.values()):
                 time_status_line(report, place)
                 watch_supervisor(report, place, 3 if quick else 10)
             for door, table in TABLES:
