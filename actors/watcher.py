@@ -1,5 +1,6 @@
 """PaneWatcher: the only reader of panes. Looks that are asked for together share one tmux call."""
 
+import math
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime
@@ -35,6 +36,8 @@ class PaneWatcher(Actor[Request]):
         self._profiles = profiles
         self._ahead = _NOTHING
         self._last: dict[str, tuple[object, float, Look]] = {}
+        self._listing = trio.Lock()
+        self._listed: tuple[float, dict[str, list[str]]] = (-math.inf, {})
 
     async def run(self) -> None:
         async with self._calls:
@@ -107,7 +110,7 @@ class PaneWatcher(Actor[Request]):
         for profile in profiles:
             if profile.may_run_in(pane.command) and (look := read(profile)).state in _AT_PROMPT:
                 return look
-        running = [line for line in await programs.foreground(pane.tty) if not is_shell(line)]
+        running = [line for line in await self._foreground(pane.tty) if not is_shell(line)]
         for profile in profiles:
             if any(profile.runs_as(line) for line in running):
                 return read(profile)
@@ -116,6 +119,14 @@ class PaneWatcher(Actor[Request]):
             known = [look for look in looks if look.state in _AT_PROMPT]
             return (known or [look for look in looks if look.state is not State.UNKNOWN] or looks)[0]
         return Look(State.NOT_AGENT, pane, screen=screen.plain(capture))
+
+    async def _foreground(self, tty: str) -> list[str]:
+        """Looks share a process list, but none gets one that was begun before it asked."""
+        asked = trio.current_time()
+        async with self._listing:
+            if self._listed[0] <= asked:
+                self._listed = trio.current_time(), await programs.foreground()
+        return self._listed[1].get(tty, [])
 
     async def look_all(self, panes: list[Pane]) -> list[Look]:
         return await gather([partial(self.look, pane.id) for pane in panes])

@@ -177,6 +177,3 @@ RESTARTS = [
     Call("team down", "", "is down", before="up"),
     Call("team up", "--no-attach", "started=claude", before="down"),
 ]
-
-LEFT_OUT: dict[str, str] = {}
-"""A call that cannot be timed, such as `mozyo NAME`, and why."""

@@ -63,7 +63,6 @@ def run(report, quick):
                 f"{cpu[-1]:.0f}",
             )
         )
-    report.notes += [f"{name} is left out: {why}" for name, why in calls.LEFT_OUT.items()]
 
 
 def check_complete(place):
@@ -73,7 +72,7 @@ def check_complete(place):
     offered = {mozyo: commands, tool: place.client.tools(), python: functions}
     existing = {f"{door.__name__} {name}" for door, names in offered.items() for name in names}
     timed = {f"{door.__name__} {_subject(call)}" for door, table in TABLES for call in table}
-    if missing := existing - timed - calls.LEFT_OUT.keys():
+    if missing := existing - timed:
         raise SystemExit(f"not timed: {', '.join(sorted(missing))}; add each to bench/calls.py")
 
 

@@ -5,7 +5,7 @@ import sys
 
 
 def main() -> None:
-    # Imports make no garbage worth looking for. `cli.front` turns the collector back on.
+    # Imports make no garbage worth looking for. `cli.loop` turns the collector back on.
     gc.disable()
     from mozyo_bridge.cli.app import run
 

@@ -98,8 +98,8 @@ class Rig:
 
 @pytest.fixture
 def rig(tmp_path, monkeypatch):
-    async def foreground(tty):
-        return ["python mozyo_bridge/demo/practice.py"]
+    async def foreground():
+        return {values.pane().tty: ["python mozyo_bridge/demo/practice.py"]}
 
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
     monkeypatch.setattr("mozyo_bridge.host.programs.foreground", foreground)

@@ -85,7 +85,7 @@ _COMMANDS = {
         "relay import": ("relay:import_", "Check, merge or restore an export."),
     },
     "Work a pane by hand": {
-        "id": ("panes:own_id", "Print this pane's id."),
+        "id": ("own_id:own_id", "Print this pane's id."),
         "resolve": ("panes:resolve", "Print the pane that a name means."),
         "read": ("panes:read", "Print a pane's text."),
         "type": ("panes:type_text", "Type text into a pane that you have just read."),
@@ -196,9 +196,9 @@ def _describe_in_full(command: App) -> None:
 
 
 def _run_async(command: Coroutine[Any, Any, Any]) -> Any:
-    from mozyo_bridge.cli import front
+    from mozyo_bridge.cli import loop
 
-    return front.run(command)
+    return loop.run(command)
 
 
 def _command_first(tokens: list[str]) -> list[str]:

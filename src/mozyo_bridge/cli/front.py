@@ -1,35 +1,14 @@
-"""What all commands share: the event loop, signals, and ways to print."""
+"""How commands print, warn and ask."""
 
-import gc
 import json
 import signal
 import sys
-from collections.abc import Coroutine, Iterable
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import msgspec
-import trio
 
 from mozyo_bridge.core.text import one_line
-from mozyo_bridge.host import signals, tmux
-
-
-def run(command: Coroutine[Any, Any, int | None]) -> int | None:
-    """Run a command. A signal cancels it, so that its clean-up runs."""
-    gc.freeze()
-    gc.enable()
-    try:
-        return trio.run(signals.until_signal, command)
-    except PermissionError as error:
-        # Errors of the command itself come in a group. This is the event loop, denied its own socket.
-        command.close()
-        raise tmux.failure(str(error)) from None
-    except BaseExceptionGroup as group:
-        first: BaseException = group
-        while isinstance(first, BaseExceptionGroup):
-            first = first.exceptions[0]
-        raise first from first.__cause__
 
 
 def print_json(value: object, *, pretty: bool = False) -> None:

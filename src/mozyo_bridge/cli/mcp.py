@@ -1,7 +1,7 @@
 """`mcp`."""
 
 from mozyo_bridge.core.text import fold
-from mozyo_bridge.server.app import TOOLSETS, serve
+from mozyo_bridge.server import TOOLSETS
 
 
 async def mcp(*, toolsets: str = ",".join(TOOLSETS), confine: bool = False) -> None:
@@ -18,4 +18,6 @@ async def mcp(*, toolsets: str = ",".join(TOOLSETS), confine: bool = False) -> N
     confine
         Write only in the project that the server was started in.
     """
+    from mozyo_bridge.server.app import serve  # Completion loads this module, and needs no SDK.
+
     await serve("mozyo", [fold(name) for name in toolsets.split(",") if name.strip()], confine=confine)

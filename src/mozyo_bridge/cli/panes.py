@@ -1,6 +1,5 @@
 """Commands that list, read and write panes."""
 
-import os
 from functools import partial
 from typing import Annotated, Literal
 
@@ -29,12 +28,6 @@ async def list_panes(*, json: Json = False) -> None:
         front.print_json([dict(zip(header.lower().split(), row, strict=True)) for row in rows], pretty=True)
     else:
         front.print_table(header, rows)
-
-
-def own_id() -> None:
-    if not (pane := os.environ.get("TMUX_PANE")):
-        raise MozyoError("TMUX_PANE is not set; run this inside tmux")
-    print(pane)
 
 
 async def resolve(target: Target, /) -> None:

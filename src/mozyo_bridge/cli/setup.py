@@ -45,7 +45,11 @@ def setup(
 
 
 def completion(shell: Literal["bash", "zsh", "fish"], /) -> None:
-    """Print a shell's completion script: `source <(mozyo completion bash)`.
+    """Print a shell's completion script. Making it takes a second, so save it to a file.
+
+    ```
+    mozyo completion bash > ~/.local/share/bash-completion/completions/mozyo
+    ```
 
     Parameters
     ----------

@@ -11,7 +11,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from mozyo_bridge.actors.crew import Crew, open_crew
-from mozyo_bridge.cli import front
+from mozyo_bridge.cli import front, loop
 from mozyo_bridge.cli.flags import Repo
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.handoff import bootstrap
@@ -60,7 +60,7 @@ def enter(build: Callable[[Crew], Awaitable[str]], *, attach: bool) -> int | Non
             if not (attach and await crew.sessions.switch_to(session, crew.caller)):
                 unseen.append(session)
 
-    if (code := front.run(work())) or not unseen:
+    if (code := loop.run(work())) or not unseen:
         return code
     if attach and sys.stdin.isatty() and not os.environ.get("TMUX"):
         os.execvp("tmux", ["tmux", "attach", "-t", f"={unseen[0]}"])

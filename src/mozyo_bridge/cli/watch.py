@@ -16,7 +16,7 @@ from rich.console import Console, RenderableType
 from rich.live import Live
 
 from mozyo_bridge.actors.crew import Crew
-from mozyo_bridge.cli import dashboard, front
+from mozyo_bridge.cli import dashboard, loop
 from mozyo_bridge.cli.flags import Repo
 from mozyo_bridge.cli.supervise import save_handoff
 from mozyo_bridge.cli.team import open_team
@@ -46,7 +46,7 @@ def watch(*, repo: Repo = None) -> int | None:
             else:
                 console.print(board.frame(*console.size))
 
-    code = front.run(show())
+    code = loop.run(show())
     if attach and not code:
         os.execvp(attach[0], attach)
     return code

@@ -24,7 +24,7 @@ def defuse(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return defuse(text).replace("\n", " ").replace("\t", " ")
+    return text if text.isprintable() else defuse(text).replace("\n", " ").replace("\t", " ")
 
 
 def check_size(text: str) -> None:

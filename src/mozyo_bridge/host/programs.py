@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,14 +36,16 @@ async def run(
     return Result(done.returncode, done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace"))
 
 
-async def foreground(tty: str) -> list[str]:
-    """The command lines of the processes that get a terminal's input."""
-    try:
-        listing = await run(["ps", "-ww", "-t", tty.removeprefix("/dev/"), "-o", "stat=", "-o", "args="])
-    except FileNotFoundError:
-        return []
-    rows = (line.strip().partition(" ") for line in listing.out.splitlines())
-    return [args.strip() for stat, _, args in rows if "+" in stat and "Z" not in stat]
+async def foreground() -> dict[str, list[str]]:
+    """For each terminal, the command lines of the processes that get its input."""
+    found: dict[str, list[str]] = {}
+    with suppress(FileNotFoundError):
+        listing = await run(["ps", "-Aww", "-o", "tty=", "-o", "stat=", "-o", "args="])
+        for line in listing.out.splitlines():
+            match line.split(maxsplit=2):
+                case [tty, stat, args] if "+" in stat and "Z" not in stat:
+                    found.setdefault(f"/dev/{tty}", []).append(args.strip())
+    return found
 
 
 def detach_self(*args: str, errors: Path) -> None:

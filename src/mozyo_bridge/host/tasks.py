@@ -92,7 +92,11 @@ class Tasks:
     def hindrances(self, tasks: builtins.list[Task]) -> dict[int, Hindrance]:
         """Which of these are not ready, because of a task that they come after."""
         later = [task for task in tasks if task.after and task.open]
-        return rules.hindrances(later, {id: self.get(id).status for task in later for id in task.after})
+        known = {task.id: task.status for task in tasks}
+        known |= {
+            id: self.get(id).status for id in {id for task in later for id in task.after} - known.keys()
+        }
+        return rules.hindrances(later, known)
 
     def claim(self, id: int, name: str) -> Task | None:
         """Make a member the holder, if the task is still queued and the member still holds none."""

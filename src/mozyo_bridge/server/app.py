@@ -15,10 +15,9 @@ from mcp.types import CallToolResult, TextContent
 from mozyo_bridge import __version__
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.relay.words import say
+from mozyo_bridge.server import TOOLSETS
 from mozyo_bridge.server.tool import Tool
 
-TOOLSETS = ("relay", "panes", "team", "review")
-"""Each is a module here with `INSTRUCTIONS` and a context manager `open_tools(confine)`."""
 _CLEANUP = 15.0
 
 

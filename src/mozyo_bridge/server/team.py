@@ -12,7 +12,7 @@ from mozyo_bridge.server.tool import ADDS, REACHES_OUT, READS, Tool
 from mozyo_bridge.team import backlog, github, lifecycle, members, overview, pipelines, reports, sync
 
 INSTRUCTIONS = "In a team, end each task with team_report (Complete or Error), and never poll for work."
-_MAX_REPLY = 20_000
+_MAX_REPLY, _MAX_ITEMS = 20_000, 500
 
 
 @asynccontextmanager
@@ -105,6 +105,6 @@ def _cut(value: object, width: int) -> object:
         case dict():
             return {key: _cut(each, width) for key, each in value.items()}
         case list() | tuple():
-            kept = [_cut(each, width) for each in value[: width // 4]]
+            kept = [_cut(each, width) for each in value[: min(width // 4, _MAX_ITEMS)]]
             return kept + [f"… ({len(value) - len(kept)} more)"] * (len(value) > len(kept))
     return value

@@ -6,6 +6,7 @@ transcript shows that marker as a prompt, so nothing that was said before can pa
 
 import re
 from collections.abc import Callable, Mapping
+from pathlib import Path
 
 import trio
 
@@ -18,7 +19,7 @@ from mozyo_bridge.core.pane import Pane
 from mozyo_bridge.core.profile import Conversations, Profile, State
 from mozyo_bridge.core.screen import Look
 from mozyo_bridge.core.text import one_line
-from mozyo_bridge.core.transcript import End
+from mozyo_bridge.core.transcript import End, Prompt
 from mozyo_bridge.team import members, transcripts
 from mozyo_bridge.team.transcripts import Transcript
 
@@ -92,11 +93,14 @@ async def _send(
 def _searcher(kept: Conversations, env: Mapping[str, str], tag: str) -> Search:
     """Searches what any transcript gains from now on: the agent may start a new one before it answers."""
     known = {path: Transcript(path, kept, path.stat().st_size) for path in transcripts.find(kept, env)}
+    asked: list[Path] = []
 
     def search() -> End | None:
-        for path in transcripts.find(kept, env):
-            if end := transcript.answer(known.setdefault(path, Transcript(path, kept)).events(), tag):
-                return end
+        for path in asked or transcripts.find(kept, env):
+            events = known.setdefault(path, Transcript(path, kept)).events()
+            if any(isinstance(event, Prompt) and tag in event.text for event in events):
+                asked[:] = [path]
+                return transcript.answer(events, tag)
         return None
 
     return search

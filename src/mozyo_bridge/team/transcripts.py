@@ -21,7 +21,7 @@ def find(kept: Conversations, env: Mapping[str, str], conversation: str = "") ->
     """The transcripts whose id starts with `conversation`."""
     if kept.transcripts is None:
         return []
-    return sorted(home(kept, env).glob(kept.transcripts.replace("{id}", glob.escape(conversation))))
+    return sorted(home(kept, env).glob(kept.transcripts.replace("{id}", glob.escape(conversation))), key=str)
 
 
 class Transcript:
