@@ -90,9 +90,12 @@ def test_project_scope_stays_inside_the_project(world):
     assert "leads outside" in refusal(world.mozyo("setup", "--scope", "project"))
 
 
-@pytest.mark.parametrize("shell", ["bash", "zsh"])
-def test_completion_is_a_script_that_knows_the_flags(world, shell):
-    script = world.mozyo("completion", shell).stdout
-    assert "notify-codex-review" in script
-    assert "--journal" in script
-    assert world.run("bash", "-n", input=script).returncode == 0 or shell == "zsh"
+@pytest.mark.parametrize("shell", ["bash", pytest.param("zsh", marks=pytest.mark.real)])
+def test_the_first_tab_completes_commands_and_flags(world, shell):
+    (world.home / "_mozyo").write_text(world.mozyo("completion", shell).stdout)
+    (world.home / ".bashrc").write_text("source ~/_mozyo; PS1='ready> '")
+    (world.home / ".zshrc").write_text("fpath+=~; autoload -Uz compinit; compinit -u; PS1='ready> '")
+    pane = world.window(shell, shell)
+    pane.wait_text("ready>")
+    pane.type("mozyo handoff se\t--sou\tredm\t")
+    pane.wait_text("mozyo handoff send --source redmine")

@@ -57,3 +57,5 @@ def completion(shell: Literal["bash", "zsh", "fish"], /) -> None:
         The shell to complete in.
     """
     print(app.build().generate_completion(prog_name="mozyo", shell=shell))
+    if shell == "zsh":  # That only defines a function, and zsh knows to call it only from a file of its name.
+        print('compdef _cyclopts_mozyo mozyo\n[[ $funcstack[1] != _mozyo ]] || _cyclopts_mozyo "$@"')
