@@ -1,11 +1,14 @@
 """The part of the SendRail that takes text of ours back out of a composer."""
 
 import zlib
+from contextlib import suppress
 
 import trio
 
 from mozyo_bridge.actors.watcher import PaneWatcher
 from mozyo_bridge.core import delivery, erase
+from mozyo_bridge.core.errors import NoTarget
+from mozyo_bridge.core.profile import State
 from mozyo_bridge.core.screen import Look
 from mozyo_bridge.host.outbox import Outbox, Trace
 from mozyo_bridge.host.tmux import Tmux
@@ -19,6 +22,7 @@ _MAX_WRITES = 24
 class Sweeper:
     def __init__(self, tmux: Tmux, watcher: PaneWatcher, outbox: Outbox, trace: Trace) -> None:
         self._tmux, self._watcher, self._outbox, self._trace = tmux, watcher, outbox, trace
+        self._stamp = f"erase{trace.attempt.token}"
         self.erased = False
 
     async def sweep(self, look: Look) -> Look:
@@ -30,7 +34,7 @@ class Sweeper:
             if not ((keys := self._keys(look)) and look.pane and look.composer):
                 break
             situation = erase.situation(look.composer, keys)
-            stamp = f"erase{trace.attempt.token}{zlib.crc32(situation.encode())}"
+            stamp = f"{self._stamp}{zlib.crc32(situation.encode())}"
             if look.pane.stamp == stamp:
                 break  # A stalled agent has yet to take the last keys; twice the same would delete too much.
             with trio.CancelScope(shield=True):
@@ -38,6 +42,10 @@ class Sweeper:
             if not written and trio.current_time() > deadline:
                 break  # The person types on. The trace stays, so the next look tries again.
             look = await self._wait_still(look)
+        if look.pane and look.state is State.DIALOG and look.composer is None and self._begun(look):
+            # It may have swallowed our last keys. Once it is answered they are spent, and may be repeated.
+            with suppress(NoTarget):
+                await self._tmux.stamp(look.pane, self._stamp)
         gone = delivery.absence(look, trace.to) or delivery.echoed(look, trace.attempt)
         self.erased = self._begun(look) and not gone and look.composer is not None and not self._keys(look)
         if self.erased and look.composer and look.composer.empty:
@@ -49,7 +57,7 @@ class Sweeper:
         return look
 
     def _begun(self, look: Look) -> bool:
-        return look.pane is not None and look.pane.stamp.startswith(f"erase{self._trace.attempt.token}")
+        return look.pane is not None and look.pane.stamp.startswith(self._stamp)
 
     def _keys(self, look: Look) -> str | None:
         trace = self._trace

@@ -73,6 +73,9 @@ class ScriptedTmux:
             terminal.type(data)
         return True
 
+    async def stamp(self, pane, stamp):
+        self.terminals[pane.id].stamp = stamp
+
     async def alert(self, text):
         self.alerts.append(text)
 

@@ -8,6 +8,7 @@ from msgspec import structs
 
 from mozyo_bridge.actors import sending
 from mozyo_bridge.actors.doctor import DEADLINE, Section
+from mozyo_bridge.core.erase import DELETE, RIGHT
 from mozyo_bridge.core.message import Options, Reason, Status
 
 NEVER = 1e9
@@ -158,5 +159,22 @@ async def test_a_stalled_agent_gets_no_second_removal_when_its_pane_is_resized(r
         terminal.width = 100
         await crew.rail.drain("/s", terminal.id)
     await trio.sleep(60)
-    assert sum("\x1b[3~" in keys for keys in terminal.written) == 1
+    assert sum(DELETE in keys for keys in terminal.written) == 1
     assert terminal.draft == "mine"
+
+
+async def test_a_removal_that_a_dialog_swallows_moves_no_selection_and_is_repeated(rig, autojump_clock):
+    terminal = rig.Terminal(1)
+    async with rig.crew(terminal) as crew:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(lambda: rig.send(crew, terminal, submit_delay=1.0))
+            await trio.sleep(0.5)
+            terminal.type("mine")
+            while DELETE not in "".join(terminal.written):
+                await trio.sleep(0.001)
+            terminal.agent.dialog = True
+        assert not terminal.written[-1].replace(DELETE, "").replace(RIGHT, "")
+        terminal.type("n")
+        await trio.sleep(1)
+        await crew.rail.drain("/s", terminal.id)
+    assert (terminal.agent.before, terminal.agent.after) == ("mine", "")

@@ -4,7 +4,8 @@ Alone, our text goes with `C-u`. Next to a person's, a piece goes by moving the 
 character, looking again, and pressing Delete once per character: a key that the person types in
 that moment lands before the caret, where Delete cannot reach it. Several pieces in a row go with
 `C-u` from the last one's end, as counting through them could take a minute. Each removal is one write, so
-an interruption never leaves half a piece.
+an interruption never leaves half a piece. No key is used that moves a menu's selection, as End, Home, Up
+and Down do: a dialog may open just ahead of it.
 """
 
 from itertools import accumulate
@@ -13,7 +14,7 @@ from mozyo_bridge.core.attempt import DISTINCT, Attempt
 from mozyo_bridge.core.screen import Composer
 from mozyo_bridge.core.text import skeleton
 
-LEFT, RIGHT, DELETE, LINE_END = "\x1b[D", "\x1b[C", "\x1b[3~", "\x1b[F"
+LEFT, RIGHT, DELETE = "\x1b[D", "\x1b[C", "\x1b[3~"
 _SPARE = 8
 
 
@@ -43,7 +44,7 @@ def next_keys(composer: Composer, attempt: Attempt, width: int, kill: str, *, be
     else:
         target, removal = start, DELETE * _length(piece)
     if caret == target:
-        return removal + LINE_END
+        return removal + RIGHT * (_length(text[end:]) + _SPARE if text[end:].strip() else 0)
     if caret < target:
         return RIGHT * max(_distance(text[caret:target]), 1)
     if caret >= end and target == start:

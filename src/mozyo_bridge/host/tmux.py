@@ -124,6 +124,10 @@ class Tmux:
         load = ["load-buffer", "-b", buffer, "-"]
         return not await self.run(load, ["if", "-F", "-t", pane.id, guard, then, otherwise], stdin=data)
 
+    async def stamp(self, pane: Pane, stamp: str) -> None:
+        if pane.stamp != stamp:
+            await self.run(["set", "-p", "-t", pane.id, "@mozyo_stamp", stamp])
+
     async def press(self, pane: Pane, keys: Sequence[str]) -> None:
         """Send keys by their tmux names, to the program in this pane alone."""
         commands = [["copy-mode", "-q", "-t", pane.id], ["send-keys", "-t", pane.id, "--", *keys]]
