@@ -99,6 +99,9 @@ def permission(take):
     release.set()
     cue = take.either("Send or clear", "Yes, proceed")
     take.shot("permission_over_draft", "dialog", take.either(SHORT, None), cue)
+    if take.agent == "claude":
+        take.clear()
+        take.shot("permission_in_a_moment", "dialog", cue="in a moment")
     pane = take.start()
     take.prompt("Make a file", Approval())
     take.shot("permission", "dialog", None, cue="1. Yes")
