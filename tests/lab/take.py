@@ -69,7 +69,9 @@ class Take:
         """Save the screen once it shows `cue`. `text` is what the composer holds: None if there is none."""
         self.pane.wait_text(cue)
         self.pane.wait_still()
-        self.save(name, state, text, camera.frame(self.world, self.pane))
+        frame = camera.frame(self.world, self.pane)
+        self.pane.wait_text(cue, timeout=1)  # A view that has closed meanwhile is not saved under its name.
+        self.save(name, state, text, frame)
 
     def save(self, name, state, text, frame):
         camera.save(self.agent, "-".join(filter(None, (name, self.look.name))), state, text, frame)
