@@ -129,10 +129,10 @@ class Stress:
         return sum(len(tally.keys(prompt)) for seat in self.seats for prompt in seat.prompts())
 
     def wait_quiet(self):
-        """An agent may still be working through its own queue."""
+        """An agent may still be working through its own queue, or start on it once a dialog is answered."""
         before = None
-        while before != (before := [len(seat.prompts()) for seat in self.seats]):
-            time.sleep(3)
+        while before != (before := [(len(seat.prompts()), seat.answers()) for seat in self.seats]):
+            time.sleep(10)
             for seat in self.seats:
                 self.person.answer(seat)
 
