@@ -84,7 +84,8 @@ class Person:
             self.typed[letter] += 1
             time.sleep(self.chance.uniform(0.06, 0.25))
         try:
-            wait_until(lambda: self._stands_alone(seat.pane), 60)
+            # A dialog may cover the draft meanwhile.
+            wait_until(lambda: self._stands_alone(seat.pane) or self.answer(seat), 60)
         except TimeoutError:
             self.puzzles.append(f"{text} never stood alone in {seat.name}:\n{seat.pane.screen()}")
             seat.pane.type("\x1b[F" + "\x15" * 20)
@@ -127,7 +128,8 @@ class Person:
                     self.did["answers with no effect"] += 1
 
     def _is_asked(self, seat):
-        return re.search(seat.question, seat.pane.screen())
+        screen = seat.pane.screen()
+        return re.search(seat.question, screen) and not re.search("Send or clear|in a moment", screen)
 
     def _stands_alone(self, pane):
         """Whether the composer has held the person's letters and nothing else for a moment."""
