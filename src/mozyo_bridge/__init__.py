@@ -1,3 +1,3 @@
 """Run Claude Code and Codex side by side in tmux. The Python API is `mozyo_bridge.api`."""
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
