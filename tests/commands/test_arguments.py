@@ -95,4 +95,4 @@ def test_every_example_parses():
     examples = re.findall(r"^mozyo (.*)", "\n".join(docs), re.MULTILINE)
     assert len(examples) > 20
     for example in examples:
-        app.parse_args(shlex.split(example), exit_on_error=False)
+        app.parse_args(shlex.split(example.partition(" > ")[0]), exit_on_error=False)

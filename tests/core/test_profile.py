@@ -20,3 +20,9 @@ import values
 def test_which_command_lines_are_an_agent(command_line, agent):
     found = [name for name in ("claude", "codex") if values.profile(name).runs_as(command_line)]
     assert found == ([agent] if agent else [])
+
+
+@pytest.mark.parametrize("length", [1, 300, 5000])
+def test_a_path_that_leads_out_is_disarmed_however_long(length):
+    path = "x" * length + "/../../key"
+    assert values.profile("claude").mentions.disarm(f"see @{path}", set) == f"see ＠{path}"

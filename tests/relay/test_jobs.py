@@ -115,3 +115,12 @@ def test_many_can_open_a_new_store_at_once(tmp_path):
 
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(write, range(40))) == [[(str(number),)] for number in range(40)]
+
+
+async def test_a_job_that_is_cancelled_as_it_starts_ends_as_cancelled(home, autojump_clock):
+    board = Board(home)
+    async with board.running():
+        for _ in range(40):  # trio runs the job and its watcher in a random order
+            board.cancel(id := submit(board))
+            await board.wait_finished(id)
+            assert board.get(id).status == "cancelled"

@@ -108,6 +108,7 @@ class Jobs:
 
     async def _attempt(self, job: Job, work: Work) -> None:
         async with self._workers:
+            await trio.lowlevel.checkpoint_if_cancelled()  # Or `running` would overwrite `cancelled`.
             try:
                 job.status, job.started_at = "running", _now()
                 self._save(job)
