@@ -34,8 +34,12 @@ class Home:
         )
 
 
+def expanded(path: str | Path) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on `~typo`)
+
+
 def absolute(path: str | Path) -> Path:
-    return Path(os.path.expanduser(path)).resolve()  # noqa: PTH111 (Path.expanduser raises on `~typo`)
+    return expanded(path).resolve()
 
 
 def config_dir() -> Path:

@@ -33,13 +33,10 @@ def mentionable(profile: Profile, workspace: Path) -> set[str]:
     """The names, folded, that the agent would find if a prompt mentioned them."""
     names: set[str] = set()
     for folder in profile.mentions.folders:
+        place = workspace / paths.expanded(os.path.expandvars(folder))
         with suppress(OSError):
-            names |= {fold(path.name) for path in (workspace / _expanded(folder)).iterdir()}
+            names |= {fold(path.name) for path in place.iterdir()}
     return names
-
-
-def _expanded(folder: str) -> str:
-    return os.path.expanduser(os.path.expandvars(folder))  # noqa: PTH111 (Path.expanduser raises on `~typo`)
 
 
 def _overlay(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:

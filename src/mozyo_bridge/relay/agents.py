@@ -5,7 +5,6 @@ stands only if it does no more than choose a model. Any other needs `mozyo trust
 """
 
 import json
-import os
 import re
 from contextlib import closing
 from itertools import pairwise
@@ -125,7 +124,7 @@ def _agent(project: Project, ai: str, raw: object) -> Agent:
     if "\0" in "".join([command, *words]):
         raise refusal("cli_unreadable", path=project.root / CONFIG, cause="NUL")
     if Path(command).name != command:
-        command = str(project.root / os.path.expanduser(command))  # noqa: PTH111
+        command = str(project.root / paths.expanded(command))
     # What stands before the mode word belongs to a launcher, as in `npx @openai/codex exec`.
     mode = next((n for n, word in enumerate(words[: len(before)]) if word in _MODE_WORDS[ai]), None)
     launcher, rest = ([], words) if mode is None else (words[:mode], words[mode + 1 :])

@@ -1,6 +1,5 @@
 """The files that the relay keeps beside AI_STATE.json."""
 
-import os
 import time
 from pathlib import Path
 from typing import Any
@@ -27,7 +26,7 @@ def own(project: Project, *parts: str) -> Path:
 
 def whole_path(given: str) -> Path:
     """A caller's path. A relative one is refused: the caller cannot know the server's folder."""
-    path = Path(os.path.expanduser(given.strip()))  # noqa: PTH111 (Path.expanduser raises on `~typo`)
+    path = paths.expanded(given.strip())
     if not path.is_absolute() or "\0" in given:
         raise refusal("path_not_absolute", path=one_line(given)[:500])
     return path

@@ -42,7 +42,7 @@ def _presets() -> dict[str, Path]:
 
 
 def _given(named: str) -> Path:
-    path = Path(os.path.expanduser(named)).absolute()  # noqa: PTH111 (Path.expanduser raises on `~typo`)
+    path = paths.expanded(named).absolute()
     if not path.is_file():
         raise MozyoError(f"{named!r} is neither a file nor a preset; the presets are {', '.join(_presets())}")
     return path
