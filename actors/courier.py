@@ -25,6 +25,8 @@ _REDRAW = 1.5
 """How long a screen may make no sense before it counts as unknown."""
 _CONFIRM = 5.0
 _ECHO = 0.5
+_ATTEMPTS, _LONGER = 3, 1.0
+"""A key misses when the agent is short of time, so each new attempt waits this much longer before it."""
 _MAX_RACES, _BACK_OFF = 50, 0.03
 """Writes in a row that may be refused. They outlast the quiet that is due after a person's key."""
 
@@ -44,6 +46,8 @@ class Courier:
         self._held = entry.outcome is not None
         self._trace: Trace | None = None
         self._pasted = 0
+        self._pressed_after: Look | None = None
+        self._attempts = 0
         self._blind = False
         self.timings: dict[str, float] = {}
         self._enter(Phase.LOOK, 0 if self._held else _REDRAW)
@@ -105,6 +109,9 @@ class Courier:
                     await trio.sleep(_BACK_OFF)
             elif step is Step.WAIT:
                 await trio.sleep(min((trio.current_time() - self._since) / 20, 0.1))
+            elif step is Step.START_OVER:
+                if await self._start_over():
+                    return Verdict(Status.SENT, Reason.OK)
             else:
                 return self._verdict(step)
             self._look = await self._observe()
@@ -113,6 +120,9 @@ class Courier:
     def _next_step(self) -> Step:
         current = self._trace.attempt if self._trace else None
         seen = delivery.sight(self._look, self._to, self._message.agent, current, self._pasted)
+        before = self._pressed_after if self._attempts < _ATTEMPTS else None
+        if seen is Sight.OURS and before and delivery.missed(before, self._look):
+            seen = Sight.MISSED
         step = TABLE[self._phase, seen][trio.current_time() >= self._deadline]
         if step is Step.TIME_OUT and self._message.options.mode == "queue-enter":
             self._blind = True
@@ -144,7 +154,7 @@ class Courier:
         if options.mode == "pending":
             return Verdict(Status.PENDING_INPUT, Reason.OK)
         assert self._look.profile
-        delay = max(options.submit_delay, self._look.profile.input.pause)
+        delay = max(options.submit_delay, self._look.profile.input.pause) + _LONGER * (self._attempts - 1)
         if delay <= 0:
             return None
         await trio.sleep(delay)
@@ -161,6 +171,7 @@ class Courier:
         with trio.CancelScope(shield=True):
             if not self._pieces_left():
                 if written := await write(self._submit_key(profile), stamp=trace.attempt.token):
+                    self._pressed_after = self._look
                     self._enter(Phase.CONFIRM, _CONFIRM)
             elif written := await write(attempt.bracketed(trace.attempt.pieces[self._pasted])):
                 self._pasted += 1
@@ -180,10 +191,19 @@ class Courier:
 
     def _begin(self, pane: Pane, profile: Profile) -> Trace:
         self._lap("look")
+        self._attempts += 1
         new = self._attempt(f"[mozyo-{os.urandom(3).hex()}]", pane, profile)
         trace = Trace(self._message.id, self._to, new, self._message.options.force)
         self._outbox.leave(trace)
         return trace
+
+    async def _start_over(self) -> bool:
+        """Make room for a new attempt. Returns whether the last one turns out to have been submitted."""
+        assert self._trace
+        submitted = await self._withdraw(self._trace)
+        self._trace, self._pasted, self._pressed_after, self.timings = None, 0, None, {}
+        self._enter(Phase.LOOK, _REDRAW)
+        return submitted
 
     async def _withdraw(self, trace: Trace) -> bool:
         """Give the attempt up and clear its text. Returns whether it turns out to have been submitted."""

@@ -65,10 +65,9 @@ class Sweeper:
             return None
         if not trace.to.is_at(look.pane) or (trace.pressed(look.pane) and not trace.withdrawn):
             return None
-        begun = self._begun(look)
-        return erase.next_keys(
-            look.composer, trace.attempt, look.pane.width, look.profile.input.kill, begun=begun
-        )
+        scene = look.composer, trace.attempt, look.pane.width, look.profile.input.kill
+        whole = erase.all_keys(*scene) if trace.pressed(look.pane) else None
+        return whole or erase.next_keys(*scene, begun=self._begun(look))
 
     async def _wait_still(self, look: Look) -> Look:
         since = start = trio.current_time()

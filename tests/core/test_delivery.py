@@ -15,7 +15,8 @@ def test_only_an_empty_composer_or_our_own_text_is_written_to():
 
 
 def test_every_sight_has_a_row_and_no_wait_outlasts_its_deadline():
-    assert {(phase, sight) for phase in (Phase.LAND, Phase.CONFIRM) for sight in Sight} <= set(TABLE)
+    wanted = {(phase, sight) for phase in (Phase.LAND, Phase.CONFIRM) for sight in Sight}
+    assert wanted - set(TABLE) == {(Phase.LAND, Sight.MISSED)}  # No key has been pressed by then.
     assert all(overdue is not Step.WAIT for _, overdue in TABLE.values())
 
 

@@ -33,6 +33,13 @@ def test_gemini_gets_each_message_once_and_its_person_is_not_disturbed(world):
         pane.wait_text(text)
         pane.wait_ready()
 
+    world.mozyo("read", pane.id, sender=sender)
+    unsent = world.spawn("message", pane.id, "first line\n\nlast line", "--submit-delay", "60", sender=sender)
+    pane.wait_text("last line [mozyo-")
+    unsent.terminate()
+    unsent.communicate()
+    pane.wait_text("Type your message")
+
     model.on(JAPANESE, Say("First answer."))
     assert say(JAPANESE) == ("sent", "ok")
     wait_answer("First answer.")
@@ -40,7 +47,7 @@ def test_gemini_gets_each_message_once_and_its_person_is_not_disturbed(world):
     finish = threading.Event()
     model.on("my 下書き", Say(after=finish))
     model.on("while busy", Approval())
-    pane.paste("my 下書き")
+    pane.type("my 下書き")  # After a paste, a slow Gemini would take the person's Enter for a newline.
     pane.wait_text("下書き")
     assert say("while busy") == ("deferred", "draft")
     pane.keys("Enter")

@@ -22,7 +22,7 @@ class Terminal:
         self.id, self.width, self.height, self.lag = f"%{number}", width, height, lag
         self.events, self.written, self.stamp, self._unread = [], [], "", []
         self.agent = Practice(lambda event, text: self.events.append((event, text)))
-        self.ignores = None
+        self.misreads = {}  # For a key, what the agent takes it for, each time in turn.
 
     @property
     def prompts(self):
@@ -69,8 +69,7 @@ class ScriptedTmux:
             return False
         terminal.written.append(data)
         terminal.stamp = stamp or terminal.stamp
-        if data != terminal.ignores:
-            terminal.type(data)
+        terminal.type(terminal.misreads[data].pop(0) if terminal.misreads.get(data) else data)
         return True
 
     async def stamp(self, pane, stamp):
@@ -93,6 +92,12 @@ class Rig:
         crew.summon = lambda: None  # The tests take the supervisor's turns themselves.
         async with crew.running():
             yield crew
+
+    def set_input(self, keys):
+        """Lay `keys` over the `[input]` table of the practice agent's profile."""
+        profile = self._folder / "mozyo-bridge/agents/practice.toml"
+        profile.parent.mkdir(parents=True, exist_ok=True)
+        profile.write_text(f"[input]\n{keys}\n")
 
     @staticmethod
     async def send(crew, terminal, text="hello", **options):

@@ -7,6 +7,7 @@ import trio.testing
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
+from mozyo_bridge.core.attempt import bracketed
 from mozyo_bridge.core.message import Status
 
 WORDS = st.sampled_from(["word", "a", "日本語", "x" * 45, "\n", "\n\n\n\n", " ", "   ", "[1]", "yes", "y\n"])
@@ -79,4 +80,18 @@ def test_a_dialog_is_never_answered(rig, text, size, moment):
             }
         assert (bodies(terminal), terminal.draft) == ([text], "")
 
+    run(scenario)
+
+
+@SEEDED
+@given(text=TEXTS, size=SIZES)
+def test_an_enter_that_became_a_newline_leaves_nothing_behind(rig, text, size):
+    async def scenario():
+        terminal = rig.Terminal(1, *size, lag=0)
+        terminal.misreads = {"\r": [bracketed("\n")]}
+        async with rig.crew(terminal) as crew:
+            await rig.send(crew, terminal, text)
+        assert (bodies(terminal), terminal.draft) == ([text], "")
+
+    rig.set_input('submit = "Enter"\npause = 0.1')
     run(scenario)

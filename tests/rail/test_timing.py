@@ -54,7 +54,7 @@ async def test_queue_enter_submits_an_unseen_paste_after_the_timeout(rig, autoju
 
 async def test_a_lost_submit_key_is_uncertain_and_never_pressed_again(rig, autojump_clock):
     terminal = rig.Terminal(1)
-    terminal.ignores = "\t"
+    terminal.misreads = {"\t": [""]}
     async with rig.crew(terminal) as crew:
         outcome = await rig.send(crew, terminal)
         await crew.rail.drain("/s", terminal.id)

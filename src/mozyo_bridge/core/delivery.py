@@ -3,7 +3,8 @@
 An attempt passes through three phases: it LOOKs for an empty composer, waits for each pasted piece
 to LAND, and after the one submit key waits to CONFIRM that the text left. Each look is reduced to
 a `Sight`, and the table gives the next `Step`: one for before the phase's deadline, one for after.
-Only two rows write, and both need the composer to hold exactly what we expect.
+Only two rows write, and both need the composer to hold exactly what we expect. No attempt gets a
+second submit key: one whose key is seen to have missed is erased, and a new one begins.
 """
 
 from enum import Enum, auto
@@ -24,6 +25,7 @@ class Phase(Enum):
 class Sight(Enum):
     EMPTY = auto()
     OURS = auto()  # all that we have pasted, and nothing else
+    MISSED = auto()  # the same, and the agent has taken our submit key for something else
     PARTIAL = auto()  # some of it, and nothing else
     MIXED = auto()  # ours and someone else's
     DRAFT = auto()  # only someone else's
@@ -39,6 +41,7 @@ class Step(Enum):
     HOLD = auto()
     REFUSE = auto()
     TIME_OUT = auto()  # `queue-enter` mode writes instead
+    START_OVER = auto()
     SENT = auto()
     UNCERTAIN = auto()
 
@@ -66,6 +69,7 @@ TABLE: dict[tuple[Phase, Sight], tuple[Step, Step]] = {
     (Phase.CONFIRM, Sight.DRAFT):     (Step.SENT,      Step.SENT),
     (Phase.CONFIRM, Sight.ECHOED):    (Step.SENT,      Step.SENT),
     (Phase.CONFIRM, Sight.OURS):      (Step.WAIT,      Step.UNCERTAIN),
+    (Phase.CONFIRM, Sight.MISSED):    (Step.WAIT,      Step.START_OVER),
     (Phase.CONFIRM, Sight.PARTIAL):   (Step.WAIT,      Step.UNCERTAIN),
     (Phase.CONFIRM, Sight.MIXED):     (Step.WAIT,      Step.UNCERTAIN),
     (Phase.CONFIRM, Sight.OBSTACLE):  (Step.WAIT,      Step.UNCERTAIN),
@@ -98,6 +102,18 @@ def sight(look: Look, to: Address, agent: str | None, attempt: Attempt | None, p
     if shown and (ours.startswith(shown) or (scrolled and shown in ours)):
         return Sight.PARTIAL
     return Sight.DRAFT
+
+
+def missed(before: Look, now: Look) -> bool:
+    """Whether a submit key, pressed after the look `before`, can no longer submit the text that shows `now`.
+
+    Text that merely stays proves nothing: a stalled agent may yet read the key.
+    """
+    assert now.profile and now.composer
+    keys = now.profile.input
+    became_newline = keys.pause > 0 and now.composer != before.composer and now.composer.text.endswith("\n")
+    turn_ended = before.busy and keys.submit_key(busy=now.busy) != keys.submit_key(busy=True)
+    return became_newline or turn_ended
 
 
 def echoed(look: Look, attempt: Attempt) -> bool:

@@ -54,6 +54,17 @@ def next_keys(composer: Composer, attempt: Attempt, width: int, kill: str, *, be
     return LEFT * max(_distance(text[target:caret]), 1)
 
 
+def all_keys(composer: Composer, attempt: Attempt, width: int, kill: str) -> str | None:
+    """After a submit key that submitted nothing, the keys for the whole text, if no one has touched it.
+
+    Its hidden rows were seen to be ours before that key, and a newline at its end is the key itself.
+    """
+    text, caret = _with_caret(composer)
+    shown, ours = skeleton(text), "".join(attempt.pieces)
+    untouched = caret == len(text) and attempt.token in shown and skeleton(ours).endswith(shown)
+    return kill * _kills(f"{ours}\n", width) if untouched and text.rstrip("\n").endswith("]") else None
+
+
 def situation(composer: Composer, keys: str) -> str:
     """What must change before `keys` may follow the last ones. For a removal, new wrapping is no change."""
     return repr(composer) if keys.startswith((LEFT, RIGHT)) else skeleton(composer.text)
