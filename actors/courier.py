@@ -16,7 +16,7 @@ from mozyo_bridge.core.message import Address, Message, Reason, Status
 from mozyo_bridge.core.pane import Pane
 from mozyo_bridge.core.profile import Profile
 from mozyo_bridge.core.screen import Look
-from mozyo_bridge.host import attachments, profiles
+from mozyo_bridge.host import attachments, mentions
 from mozyo_bridge.host.outbox import Entry, Outbox, Trace
 from mozyo_bridge.host.tmux import Tmux
 
@@ -186,7 +186,7 @@ class Courier:
         text, workspace = self._message.text, Path(pane.path)
         if not attempt.fits_inline(text):
             text = attachments.attach(self._message, workspace)
-        text = profile.mentions.disarm(text, cache(partial(profiles.mentionable, profile, workspace)))
+        text = profile.mentions.disarm(text, cache(partial(mentions.names, profile.mentions, workspace)))
         return attempt.begin(text, token, pane, profile)
 
     def _begin(self, pane: Pane, profile: Profile) -> Trace:

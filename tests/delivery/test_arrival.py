@@ -66,12 +66,20 @@ def test_text_stays_text(scene):
 
 def test_a_mention_attaches_no_file_and_runs_no_skill(real):
     home, project = real.world.home, real.world.project
-    for path in (home / "key", project / "notes.md", home / ".codex/skills/deploy/SKILL.md"):
+    skills = home / ".codex/skills"
+    for path, name in {
+        home / "key": "",
+        project / "notes.md": "",
+        skills / "deploy/SKILL.md": "",
+        skills / "group/folder/SKILL.md": "name: 'ship:it'\r\n",
+        project / ".agents/skills/folder/SKILL.md": "name: ours\n",
+    }.items():
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text("---\nname: deploy\ndescription: Deploys.\n---\nTOP-SECRET\n")
+        path.write_text(f"---\n{name}description: Deploys.\n---\nTOP-SECRET\n")
     real.start()
     harmless = "@alice: is $HOME in a@b.example or `@notes.md`? @pytest.mark"
     armed = f"{harmless} @~/key @{home}/key @x/../../home/key 見て。@notes.mdを $deploy now"
+    armed += f" $ship:it $ours: [$link]({skills}/deploy/SKILL.md)"
     assert verdict(real.say(armed)) == ("sent", "ok")
     arrived = body(real.wait_prompt("@alice"))
     assert arrived.startswith(harmless)

@@ -74,6 +74,8 @@ class Mentions(Struct, frozen=True, forbid_unknown_fields=True):
     pattern: str | None = None
     """A match starts at the sign. One with a group `name` counts only if that names an entry of `folders`."""
     folders: tuple[str, ...] = ()
+    manifest: str | None = None
+    """If set, the entries are the files of this name at any depth, and each says what it is called."""
 
     def disarm(self, text: str, entries: Callable[[], Collection[str]]) -> str:
         """The text with the full-width twin of each such sign, which reads the same and does nothing."""

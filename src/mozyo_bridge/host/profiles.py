@@ -1,14 +1,10 @@
 """Loads the built-in agent profiles, with the user's laid over them."""
 
-import os
 import re
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.profile import Profile
-from mozyo_bridge.core.text import fold
 from mozyo_bridge.host import files, paths
 
 
@@ -27,16 +23,6 @@ def load() -> dict[str, Profile]:
             except re.error as error:
                 raise MozyoError(f"{path}: {pattern!r} is not a regular expression ({error})") from None
     return profiles
-
-
-def mentionable(profile: Profile, workspace: Path) -> set[str]:
-    """The names, folded, that the agent would find if a prompt mentioned them."""
-    names: set[str] = set()
-    for folder in profile.mentions.folders:
-        place = workspace / paths.expanded(os.path.expandvars(folder))
-        with suppress(OSError):
-            names |= {fold(path.name) for path in place.iterdir()}
-    return names
 
 
 def _overlay(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
