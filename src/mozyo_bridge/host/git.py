@@ -1,7 +1,6 @@
 """The gateway to git. It runs no program that a repository's own settings name."""
 
 import os
-import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -9,6 +8,7 @@ from typing import NamedTuple, Self
 import trio
 
 from mozyo_bridge.core.errors import MozyoError
+from mozyo_bridge.host import programs
 
 _SAFE = {
     "core.fsmonitor": "false",
@@ -58,21 +58,15 @@ class Git:
             env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         try:
             with trio.fail_after(seconds):
-                done = await trio.run_process(
-                    ["git", "-C", str(self.folder), *args],
-                    env=env,
-                    stdin=subprocess.DEVNULL,
-                    capture_stdout=True,
-                    capture_stderr=True,
-                    check=False,
-                )
+                argv = ["git", "-C", str(self.folder), *args]
+                done = await programs.run(argv, env=env, errors="surrogateescape")
         except FileNotFoundError:
             raise MozyoError("git is not installed; install it, or put it on PATH") from None
         except trio.TooSlowError:
             raise MozyoError(f"git {args[0]} took more than {seconds} s in {self.folder}") from None
-        if done.returncode not in ok:
-            raise MozyoError(f"git {args[0]}: {done.stderr.decode(errors='replace').strip()[:300]}")
-        return done.stdout.decode(errors="surrogateescape")
+        if done.code not in ok:
+            raise MozyoError(f"git {args[0]}: {done.err.strip()[:300]}")
+        return done.out
 
     async def fork_point(self, tip: str = "HEAD") -> str:
         """Where a branch left the default one; failing that HEAD, or before any commit the empty tree."""

@@ -22,6 +22,7 @@ async def run(
     stdin: str = "",
     env: Mapping[str, str] | None = None,
     cwd: str | Path | None = None,
+    errors: str = "replace",
 ) -> Result:
     """`env` is the whole environment. Children never inherit our stdin, which may be a protocol stream."""
     done = await trio.run_process(
@@ -33,7 +34,7 @@ async def run(
         env=env,
         cwd=cwd,
     )
-    return Result(done.returncode, done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace"))
+    return Result(done.returncode, done.stdout.decode(errors=errors), done.stderr.decode(errors="replace"))
 
 
 async def foreground() -> dict[str, list[str]]:
