@@ -73,6 +73,19 @@ def test_type_and_keys_work_a_shell_and_only_keys_submit(world, mozyo):
     assert shell.wait((world.project / "typed").read_text) == "-x a b␃;-;\n"
 
 
+@pytest.mark.parametrize(("scope", "own"), [("-w", ""), ("-p", "on")])
+def test_keys_reach_one_synchronized_pane_and_leave_its_setting(world, mozyo, scope, own):
+    shell = world.window("shell", "sh", "-c", "cat > typed")
+    other = world.tmux("split-window", "-dPF", "#{pane_id}", "-t", shell.id, "env", "cat")
+    for pane in (shell.id, other):
+        world.tmux("set", scope, "-t", pane, "synchronize-panes", "on")
+    output(mozyo("read", shell.id))
+    output(mozyo("keys", shell.id, "x", "Enter"))
+    shell.wait_text("x")
+    assert "x" not in world.pane(other).screen()
+    assert world.tmux("show", "-pv", "-t", shell.id, "synchronize-panes") == own
+
+
 def test_a_read_allows_its_reader_one_send_for_a_while(world, mozyo, codex):
     assert "mozyo read" in refusal(mozyo("type", "codex", "unread"))
     output(mozyo("read", "codex"))

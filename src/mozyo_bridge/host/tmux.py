@@ -133,7 +133,9 @@ class Tmux:
         commands = [["copy-mode", "-q", "-t", pane.id], ["send-keys", "-t", pane.id, "--", *keys]]
         if pane.synchronized:
             option = ["-t", pane.id, "synchronize-panes"]
-            commands = [["set", "-p", *option, "off"], *commands, ["set", "-pu", *option]]
+            # If the window does not synchronize it, the pane's own setting did.
+            own = ["if", "-F", "-t", pane.id, "#{pane_synchronized}", "", f"set -p {' '.join(option)} on"]
+            commands = [["set", "-p", *option, "off"], *commands, ["set", "-pu", *option], own]
         await self.run(*commands)
 
     async def alert(self, text: str) -> None:
