@@ -155,3 +155,21 @@ def test_people_use_the_same_memory(world):
     assert "AI_STATE.json" in refusal(world.mozyo("relay", "timeline"))
     output(world.mozyo("relay", "import", "saved.json", "--mode", "replace"))
     assert "[CODEX]" in output(world.mozyo("relay", "timeline", "--type", "note"))
+
+
+def test_programs_read_the_memory_as_json(world):
+    def read(*args):
+        return json.loads(output(world.mozyo("relay", *args, "--json")))
+
+    relay(world)
+    for text in ("認証 one", "認証 two"):
+        output(world.mozyo("relay", "note", text, "--by", "codex"))
+    first, last = read("status")["notes"]
+    assert (first["text"], last["text"]) == ("認証 one", "認証 two")
+    assert read("search", "認証", "--offset", "1") == {
+        "total": 2,
+        "hits": [{"kind": "note", "record": first}],
+    }
+    event = {"at": last["timestamp"], "kind": "note", "by": "codex", "record": last}
+    assert read("timeline", "--limit", "1") == {"total": 2, "events": [event]}
+    assert "--section" in refusal(world.mozyo("relay", "status", "--json", "--section", "notes"))

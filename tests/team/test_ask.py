@@ -1,5 +1,6 @@
 """`mozyo ask`, on agents outside a team. Members are asked in the tests of recovery."""
 
+import json
 import threading
 
 import pytest
@@ -13,6 +14,8 @@ def test_an_agent_without_a_transcript_answers_from_its_screen(world, practice):
     done = world.mozyo("ask", "worker", "-", input="/clear 元気? " + "word " * 100, sender=caller)
     assert (done.stdout, done.returncode) == ("* noted\n", 0), done.stderr
     assert pane.prompts()[1].startswith("[mozyo:ask:from=me]")
+    done = world.mozyo("ask", "worker", "again", "--json", sender=caller)
+    assert json.loads(done.stdout) == {"name": "worker", "answer": "* noted"}
 
 
 def test_a_question_that_never_went_out_is_withdrawn(world, practice):

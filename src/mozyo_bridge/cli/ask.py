@@ -1,13 +1,14 @@
 """`ask`."""
 
 from mozyo_bridge.actors.crew import open_crew
-from mozyo_bridge.cli.flags import Text
+from mozyo_bridge.cli import front
+from mozyo_bridge.cli.flags import Json, Text
 from mozyo_bridge.cli.sends import given
 from mozyo_bridge.core.text import defuse
 from mozyo_bridge.team import ask as asking
 
 
-async def ask(name: str, text: Text, /, *, timeout: float = 600) -> None:
+async def ask(name: str, text: Text, /, *, timeout: float = 600, json: Json = False) -> None:
     """Send text to an agent, wait for the end of that turn and print its answer.
 
     ```
@@ -24,4 +25,8 @@ async def ask(name: str, text: Text, /, *, timeout: float = 600) -> None:
         Seconds to wait. A question that has not gone out by then is withdrawn.
     """
     async with open_crew() as crew:
-        print(defuse(await asking.ask(crew, name, given(text), timeout)))
+        answer = await asking.ask(crew, name, given(text), timeout)
+    if json:
+        front.print_json({"name": name, "answer": answer}, pretty=True)
+    else:
+        print(defuse(answer))

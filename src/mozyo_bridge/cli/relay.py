@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from mozyo_bridge.cli.flags import Text
+from mozyo_bridge.cli import front
+from mozyo_bridge.cli.flags import Json, Text
 from mozyo_bridge.core.errors import MozyoError
 from mozyo_bridge.core.text import defuse
 from mozyo_bridge.host import paths
@@ -12,6 +13,7 @@ from mozyo_bridge.relay import handover, records, transfer
 from mozyo_bridge.relay import search as finding
 from mozyo_bridge.relay import status as reporting
 from mozyo_bridge.relay.caller import Caller
+from mozyo_bridge.relay.pages import window
 from mozyo_bridge.relay.projects import Selection
 from mozyo_bridge.server.wake import wake
 
@@ -21,7 +23,7 @@ Project = Annotated[
 ]
 
 
-def status(*, section: str = "", offset: int = 0, project: Project = "") -> None:
+def status(*, section: str = "", offset: int = 0, json: bool = False, project: Project = "") -> None:
     """Show the project's task, notes, decisions and issues.
 
     Parameters
@@ -30,11 +32,20 @@ def status(*, section: str = "", offset: int = 0, project: Project = "") -> None
         Page through one list that the overview cut short.
     offset
         Where that page starts.
+    json
+        Print the whole memory, with the keys of AI_STATE.json.
     """
-    _show(reporting.status(_caller(project), "", section, offset))
+    if not json:
+        _show(reporting.status(_caller(project), "", section, offset))
+    elif section or offset:
+        raise MozyoError("--json prints every list whole; leave out --section and --offset")
+    else:
+        front.print_json(_caller(project).project.read(), pretty=True)
 
 
-def search(query: Text, /, *, limit: int = 20, offset: int = 0, project: Project = "") -> None:
+def search(
+    query: Text, /, *, limit: int = 20, offset: int = 0, json: Json = False, project: Project = ""
+) -> None:
     """Search all records and the archive.
 
     Parameters
@@ -42,15 +53,28 @@ def search(query: Text, /, *, limit: int = 20, offset: int = 0, project: Project
     query
         Text to find; case and full-width forms do not matter.
     limit
-        Hits to show.
+        Hits to show, at most 100.
     offset
         Hits to skip.
     """
-    _show(finding.search(_caller(project), query, limit, offset))
+    if not json:
+        _show(finding.search(_caller(project), query, limit, offset))
+        return
+    hits, warnings = finding.find(_caller(project), query)
+    for warning in warnings:
+        front.warn(warning)
+    shown = [{"kind": kind, "record": record} for kind, record in window(hits, offset, limit)]
+    front.print_json({"total": len(hits), "hits": shown}, pretty=True)
 
 
 def timeline(
-    *, limit: int = 20, since: str = "", actor: str = "", type: str = "", project: Project = ""
+    *,
+    limit: int = 20,
+    since: str = "",
+    actor: str = "",
+    type: str = "",
+    json: Json = False,
+    project: Project = "",
 ) -> None:
     """List what happened, newest first.
 
@@ -65,7 +89,14 @@ def timeline(
     type
         note, decision, issue, issue_resolved, task, task_done, pending or pending_done.
     """
-    _show(reporting.timeline(_caller(project), limit, since, actor, type))
+    if not json:
+        _show(reporting.timeline(_caller(project), limit, since, actor, type))
+        return
+    events = reporting.events(_caller(project), since, actor, type)
+    shown = [
+        dict(zip(("at", "kind", "by", "record"), each, strict=True)) for each in window(events, 0, limit)
+    ]
+    front.print_json({"total": len(events), "events": shown}, pretty=True)
 
 
 def note(text: Text, /, *, by: Agent | None = None, project: Project = "") -> None:

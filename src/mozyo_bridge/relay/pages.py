@@ -16,6 +16,11 @@ def clip(text: str, length: int) -> str:
     return one_line(text[:length]) + "…" * (len(text) > length)
 
 
+def window(items: Sequence[T], offset: int, limit: int) -> Sequence[T]:
+    start = max(offset, 0)
+    return items[start : start + min(max(limit, 1), 100)]
+
+
 def page(
     items: Sequence[T],
     line: Callable[[T], str],
@@ -28,7 +33,7 @@ def page(
     """The lines that fit, at least one. `call` is what must be passed with the next offset."""
     offset = max(offset, 0)
     lines: list[str] = []
-    for item in items[offset : offset + min(max(limit, 1), 100)]:
+    for item in window(items, offset, limit):
         text = line(item)
         text = text if len(text) <= budget else text[:budget] + "…"
         if lines and sum(map(len, lines)) + len(text) > budget:

@@ -1,8 +1,10 @@
 """Search through everything that a project has recorded."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +55,15 @@ def _index(root: Path, kind: str) -> _Index:
 
 def search(caller: Caller, query: str, limit: int = 20, offset: int = 0) -> str:
     """Find text in every record, answer and id, and in the archive."""
+    hits, warnings = find(caller, query)
+    counts = ", ".join(f"{kind} {count}" for kind, count in Counter(map(itemgetter(0), hits)).items())
+    title = say("search_title", query=clip(query, 100), count=len(hits)) + f" ({counts})" * bool(hits)
+    lines = page(hits, lambda hit: _line(*hit, fold(query)), offset=offset, limit=limit)
+    return "\n".join([*warnings, title, *lines])
+
+
+def find(caller: Caller, query: str) -> tuple[list[tuple[str, Record]], list[str]]:
+    """Each hit with its kind, and what could not be searched."""
     check_text("query", query, required=True)
     root, state, needle = caller.project.root, caller.project.read(), fold(query)
     lists = {kind: state[key] for key, kind in _KINDS.items()}
@@ -66,11 +77,7 @@ def search(caller: Caller, query: str, limit: int = 20, offset: int = 0) -> str:
     except (OSError, MozyoError) as error:
         warnings.append(say("search_without_archive", name=ARCHIVE, cause=error))
     found = {kind: _index(root, kind).matches(records, needle) for kind, records in lists.items()}
-    hits = [(kind, record) for kind, records in found.items() for record in reversed(records)]
-    counts = ", ".join(f"{kind} {len(records)}" for kind, records in found.items() if records)
-    title = say("search_title", query=clip(query, 100), count=len(hits)) + f" ({counts})" * bool(hits)
-    lines = page(hits, lambda hit: _line(*hit, needle), offset=offset, limit=limit)
-    return "\n".join([*warnings, title, *lines])
+    return [(kind, record) for kind, records in found.items() for record in reversed(records)], warnings
 
 
 @lru_cache(maxsize=1)

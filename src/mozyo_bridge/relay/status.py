@@ -30,6 +30,9 @@ _EVENTS = {
 }
 _DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 
+Event = tuple[str, str, str, Record]
+"""Its time, its kind, its actor and its record."""
+
 
 def status(caller: Caller, calling_ai: str = "", section: str = "", offset: int = 0) -> str:
     """Where the project stands; read it first. section pages files, pending, notes, decisions or issues."""
@@ -64,20 +67,24 @@ def timeline(
 ) -> str:
     """Events, newest first. since: YYYY-MM-DD. actor: claude or codex.
     event_type: note, decision, issue, issue_resolved, task, task_done, pending or pending_done."""
+    found = events(caller, since, actor, event_type)
+    lines = page(found, _event_line, offset=offset, limit=limit)
+    return "\n".join([say("timeline_title", count=len(found)), *lines])
+
+
+def events(caller: Caller, since: str, actor: str, event_type: str) -> list[Event]:
     if since and not _DATE.match(since):
         raise refusal("since_invalid", value=clip(since, 40))
     since, actor = since.strip().replace(" ", "T"), actor and choice("actor", actor, (*AIS, "unknown"))
-    state, events = caller.project.read(), []
+    state, found = caller.project.read(), []
     for kind in [choice("event_type", event_type, _EVENTS)] if event_type else _EVENTS:
         key, when, who = _EVENTS[kind]
         for record in filter(None, [state[key]] if kind == "task" else state[key]):
             at = record[when] if record[when][:1].isdigit() else ""
             by = str(record.get(who) or record.get("started_by"))
             if at >= since and (not actor or actor == by.lower()):
-                events.append((at, kind, by, record))
-    events.sort(key=itemgetter(0))
-    lines = page(events[::-1], _event_line, offset=offset, limit=limit)
-    return "\n".join([say("timeline_title", count=len(events)), *lines])
+                found.append((at, kind, by, record))
+    return sorted(found, key=itemgetter(0))[::-1]
 
 
 def _headline(state: State) -> str:
@@ -127,7 +134,7 @@ def _signed(record: Record) -> str:
     return f"{_minute(record['timestamp'])} [{record['ai'].upper()}]"
 
 
-def _event_line(event: tuple[str, str, str, Record]) -> str:
+def _event_line(event: Event) -> str:
     at, kind, by, record = event
     label = f"[{record['id']}] " if "id" in record else ""
     label += str(record.get("title") or record.get("text", ""))

@@ -132,7 +132,7 @@ def _from_screen(look: Look, tag: str) -> End:
     assert look.composer
     rows = look.screen.split("\n")[: look.pane.cursor_y - look.composer.caret_row]
     shown = "\n".join(row for row in rows if not row.startswith(look.profile.composer.border))
-    *asked, after = re.split(r"\s*".join(map(re.escape, tag)) + r"[^\]]*\]", shown)
+    *asked, after = re.split(r"\s*".join(map(re.escape, tag)) + r"\s*\[[^\]]*\]", shown)
     if not asked:
         return End("it keeps no transcript, and the question is not on its screen", failed=True)
     return End(after.strip())
