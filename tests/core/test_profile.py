@@ -1,6 +1,7 @@
 import pytest
 
 import values
+from mozyo_bridge.host import profiles
 
 
 @pytest.mark.parametrize(
@@ -26,3 +27,12 @@ def test_which_command_lines_are_an_agent(command_line, agent):
 def test_a_path_that_leads_out_is_disarmed_however_long(length):
     path = "x" * length + "/../../key"
     assert values.profile("claude").mentions.disarm(f"see @{path}", set) == f"see ＠{path}"
+
+
+def test_a_users_profile_is_found_in_any_letter_case(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    (folder := tmp_path / "mozyo-bridge/agents").mkdir(parents=True)
+    (folder / "Codex.TOML").write_text("[input]\npause = 1")
+    for leftover in ("._codex.toml", "codex.toml~"):
+        (folder / leftover).write_text("not TOML")
+    assert profiles.load()["codex"].input.pause == 1

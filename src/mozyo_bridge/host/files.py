@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from mozyo_bridge.core.errors import MozyoError
+from mozyo_bridge.core.text import fold
 
 T = TypeVar("T")
 
@@ -28,6 +29,12 @@ def read_toml(path: Path) -> dict[str, Any]:
         return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise MozyoError(f"{path} is not valid TOML: {error}") from None
+
+
+def tomls(*folders: Path) -> dict[str, Path]:
+    """The TOML files by folded name; the last folder wins. Editors and macOS leave dotfiles."""
+    found = (path for folder in folders for path in sorted(folder.glob("[!.]*")))
+    return {fold(path.stem): path for path in found if path.suffix.lower() == ".toml"}
 
 
 def shaped(data: object, shape: type[T], path: Path) -> T:

@@ -9,12 +9,11 @@ from mozyo_bridge.host import files, paths
 
 
 def load() -> dict[str, Profile]:
-    tables = {path.stem: files.read_toml(path) for path in sorted(paths.PRESETS.glob("agents/*.toml"))}
+    tables = {name: files.read_toml(path) for name, path in files.tomls(paths.PRESETS / "agents").items()}
     profiles = {
         name: files.shaped({**table, "name": name}, Profile, paths.PRESETS) for name, table in tables.items()
     }
-    for path in sorted(paths.config_dir().glob("agents/[!.]*.toml")):  # Editors and macOS leave dotfiles.
-        name = path.stem.lower()
+    for name, path in files.tomls(paths.config_dir() / "agents").items():
         table = _overlay(tables.get(name, {}), files.read_toml(path))
         profiles[name] = files.shaped({**table, "name": name}, Profile, path)
         for pattern in profiles[name].patterns():

@@ -37,8 +37,7 @@ def load(crew: Crew, root: Path, named: str | None, ask: trust.Ask) -> TeamFile 
 
 
 def _presets() -> dict[str, Path]:
-    folders = (paths.PRESETS, paths.config_dir())
-    return {fold(path.stem): path for folder in folders for path in sorted(folder.glob("teams/[!.]*.toml"))}
+    return files.tomls(paths.PRESETS / "teams", paths.config_dir() / "teams")
 
 
 def _given(named: str) -> Path:

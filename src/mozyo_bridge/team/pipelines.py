@@ -43,8 +43,7 @@ class RunStatus(Struct, frozen=True):
 
 def load(name: str, root: str) -> Pipeline:
     """A pipeline of the project's, a preset, or a file. It can only send text, so it needs no trust."""
-    folders = (paths.PRESETS / "pipelines", Path(root, ".mozyo-bridge/pipelines"))
-    named = {fold(path.stem): path for folder in folders for path in sorted(folder.glob("[!.]*.toml"))}
+    named = files.tomls(paths.PRESETS / "pipelines", Path(root, ".mozyo-bridge/pipelines"))
     path = named.get(fold(name), paths.absolute(name))
     if not path.is_file():
         raise MozyoError(f"there is no pipeline {name!r}; give a file's path, or one of {', '.join(named)}")
