@@ -66,7 +66,7 @@ class Sweeper:
         if not trace.to.is_at(look.pane) or (trace.pressed(look.pane) and not trace.withdrawn):
             return None
         scene = look.composer, trace.attempt, look.pane.width, look.profile.input.kill
-        whole = erase.all_keys(*scene) if trace.pressed(look.pane) else None
+        whole = erase.after_newline(*scene) if trace.pressed(look.pane) else None
         return whole or erase.next_keys(*scene, begun=self._begun(look))
 
     async def _wait_still(self, look: Look) -> Look:

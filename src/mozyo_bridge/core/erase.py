@@ -54,15 +54,15 @@ def next_keys(composer: Composer, attempt: Attempt, width: int, kill: str, *, be
     return LEFT * max(_distance(text[target:caret]), 1)
 
 
-def all_keys(composer: Composer, attempt: Attempt, width: int, kill: str) -> str | None:
-    """After a submit key that submitted nothing, the keys for the whole text, if no one has touched it.
+def after_newline(composer: Composer, attempt: Attempt, width: int, kill: str) -> str | None:
+    """After a submit key that became a newline, the keys for both, if no one has touched the text.
 
-    Its hidden rows were seen to be ours before that key, and a newline at its end is the key itself.
+    Its hidden rows were seen to be ours before that key. Counting through it would leave the newline.
     """
     text, caret = _with_caret(composer)
     shown, ours = skeleton(text), "".join(attempt.pieces)
-    untouched = caret == len(text) and attempt.token in shown and skeleton(ours).endswith(shown)
-    return kill * _kills(f"{ours}\n", width) if untouched and text.rstrip("\n").endswith("]") else None
+    untouched = text[caret - 2 :] == "]\n" and attempt.token in shown and skeleton(ours).endswith(shown)
+    return kill * _kills(f"{ours}\n", width) if untouched else None
 
 
 def situation(composer: Composer, keys: str) -> str:
