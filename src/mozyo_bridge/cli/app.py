@@ -119,11 +119,12 @@ _HELP_FLAGS = {"-h", "--help"}
 
 def build(only: str | None = None) -> App:
     """The whole application, or as much of it as the command `only` needs."""
+    flags = Parameter(negative=(), show_default=lambda value: value or None)
     app = App(
         name="mozyo",
         help=_HELP,
         version=f"mozyo-bridge {__version__}",
-        default_parameter=Parameter(negative=(), show_default=lambda value: value or None),
+        default_parameter=flags,
         help_format="markdown",
     )
     app.command(f"{__package__}.start:start", name=_START, show=False)
@@ -134,7 +135,7 @@ def build(only: str | None = None) -> App:
             if only not in (None, family or leaf):
                 continue
             if family and family not in app:
-                app.command(App(name=family, help=_FAMILIES[family], group=group))
+                app.command(App(name=family, help=_FAMILIES[family], group=group, default_parameter=flags))
             parent = app[family] if family else app
             parent.command(
                 f"{__package__}.{target}", name=leaf, help=summary, group=None if family else group
