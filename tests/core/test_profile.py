@@ -1,7 +1,8 @@
 import pytest
 
 import values
-from mozyo_bridge.host import profiles
+from mozyo_bridge.core.profile import Mentions
+from mozyo_bridge.host import mentions, profiles
 
 
 @pytest.mark.parametrize(
@@ -36,3 +37,12 @@ def test_a_users_profile_is_found_in_any_letter_case(tmp_path, monkeypatch):
     for leftover in ("._codex.toml", "codex.toml~"):
         (folder / leftover).write_text("not TOML")
     assert profiles.load()["codex"].input.pause == 1
+
+
+def test_skills_are_found_above_the_agents_folder_and_among_links_that_loop(tmp_path):
+    (skill := tmp_path / "skills/folder").mkdir(parents=True)
+    (skill / "SKILL.md").write_text('\ufeff---\r\nname: "Deploy"\r\n---\r\n')
+    for n in range(30):
+        (tmp_path / f"skills/loop{n}").symlink_to(".")
+    wanted = Mentions(folders=("skills",), manifest="SKILL.md")
+    assert mentions.names(wanted, tmp_path / "src/deep") == {"deploy"}
