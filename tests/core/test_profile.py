@@ -46,3 +46,10 @@ def test_skills_are_found_above_the_agents_folder_and_among_links_that_loop(tmp_
         (tmp_path / f"skills/loop{n}").symlink_to(".")
     wanted = Mentions(folders=("skills",), manifest="SKILL.md")
     assert mentions.names(wanted, tmp_path / "src/deep") == {"deploy"}
+
+
+def test_a_plugins_skill_is_disarmed_and_a_variable_is_not():
+    disarmed = values.profile("codex").mentions.disarm(
+        "$tools:deploy, $env:PATH $PATH:/bin", lambda: {"deploy"}
+    )
+    assert disarmed == "＄tools:deploy, $env:PATH $PATH:/bin"

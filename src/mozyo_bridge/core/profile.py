@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection
 from enum import StrEnum
+from itertools import product
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -82,9 +83,10 @@ class Mentions(Struct, frozen=True, forbid_unknown_fields=True):
 
         def twin(found: re.Match[str]) -> str:
             if name := found.groupdict().get("name"):
-                # Agents differ on where a name ends, so any end of a word will do.
+                # Agents differ on where a name ends, so any end of a word will do. It may follow `plugin:`.
                 ends = (end.start() for end in re.finditer(r"\W|\Z", name, re.ASCII))
-                if not any(fold(name[:end]) in entries() for end in ends):
+                spans = product({0, name.find(":") + 1}, ends)
+                if not any(fold(name[start:end]) in entries() for start, end in spans):
                     return found[0]
             return found[0][0].translate(_FULL_WIDTH) + found[0][1:]
 
