@@ -46,7 +46,7 @@ class Courier:
         self._held = entry.outcome is not None
         self._trace: Trace | None = None
         self._pasted = 0
-        self._pressed_after: Look | None = None
+        self._before_key: Look | None = None
         self._attempts = 0
         self._blind = False
         self.timings: dict[str, float] = {}
@@ -119,10 +119,8 @@ class Courier:
 
     def _next_step(self) -> Step:
         current = self._trace.attempt if self._trace else None
-        seen = delivery.sight(self._look, self._to, self._message.agent, current, self._pasted)
-        before = self._pressed_after if self._attempts < _ATTEMPTS else None
-        if seen is Sight.OURS and before and delivery.missed(before, self._look):
-            seen = Sight.MISSED
+        before_key = self._before_key if self._attempts < _ATTEMPTS else None
+        seen = delivery.sight(self._look, self._to, self._message.agent, current, self._pasted, before_key)
         step = TABLE[self._phase, seen][trio.current_time() >= self._deadline]
         if step is Step.TIME_OUT and self._message.options.mode == "queue-enter":
             self._blind = True
@@ -171,7 +169,7 @@ class Courier:
         with trio.CancelScope(shield=True):
             if not self._pieces_left():
                 if written := await write(self._submit_key(profile), stamp=trace.attempt.token):
-                    self._pressed_after = self._look
+                    self._before_key = self._look
                     self._enter(Phase.CONFIRM, _CONFIRM)
             elif written := await write(attempt.bracketed(trace.attempt.pieces[self._pasted])):
                 self._pasted += 1
@@ -201,7 +199,7 @@ class Courier:
         """Make room for a new attempt. Returns whether the last one turns out to have been submitted."""
         assert self._trace
         submitted = await self._withdraw(self._trace)
-        self._trace, self._pasted, self._pressed_after, self.timings = None, 0, None, {}
+        self._trace, self._pasted, self._before_key, self.timings = None, 0, None, {}
         self._enter(Phase.LOOK, _REDRAW)
         return submitted
 

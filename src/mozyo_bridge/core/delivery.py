@@ -79,8 +79,18 @@ TABLE: dict[tuple[Phase, Sight], tuple[Step, Step]] = {
 # fmt: on
 
 
-def sight(look: Look, to: Address, agent: str | None, attempt: Attempt | None, pasted: int) -> Sight:
-    """What `look` shows, given that the first `pasted` pieces of `attempt` have been written."""
+def sight(
+    look: Look,
+    to: Address,
+    agent: str | None,
+    attempt: Attempt | None,
+    pasted: int,
+    before_key: Look | None = None,
+) -> Sight:
+    """What `look` shows, given that the first `pasted` pieces of `attempt` have been written.
+
+    With `before_key`, the look that preceded its submit key, that key can be seen to have missed.
+    """
     if absence(look, to, agent):
         return Sight.GONE
     if look.state is State.UNKNOWN:
@@ -96,7 +106,7 @@ def sight(look: Look, to: Address, agent: str | None, attempt: Attempt | None, p
     text, scrolled = look.composer.text.strip(), look.composer.scrolled
     shown, ours = skeleton(text), skeleton("".join(attempt.pieces[:pasted]))
     if (shown == ours or (scrolled and ours.endswith(shown))) and skeleton(text[-1:]):
-        return Sight.OURS
+        return Sight.MISSED if before_key and _missed(before_key, look) else Sight.OURS
     if skeleton(attempt.pieces[pasted - 1]) in shown or attempt.token in shown:
         return Sight.MIXED
     if shown and (ours.startswith(shown) or (scrolled and shown in ours)):
@@ -104,7 +114,7 @@ def sight(look: Look, to: Address, agent: str | None, attempt: Attempt | None, p
     return Sight.DRAFT
 
 
-def missed(before: Look, now: Look) -> bool:
+def _missed(before: Look, now: Look) -> bool:
     """Whether a submit key, pressed after the look `before`, can no longer submit the text that shows `now`.
 
     Text that merely stays proves nothing: a stalled agent may yet read the key.
