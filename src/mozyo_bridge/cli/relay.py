@@ -93,10 +93,7 @@ def timeline(
         _show(reporting.timeline(_caller(project), limit, since, actor, type))
         return
     events = reporting.events(_caller(project), since, actor, type)
-    shown = [
-        dict(zip(("at", "kind", "by", "record"), each, strict=True)) for each in window(events, 0, limit)
-    ]
-    front.print_json({"total": len(events), "events": shown}, pretty=True)
+    front.print_json({"total": len(events), "events": window(events, 0, limit)}, pretty=True)
 
 
 def note(text: Text, /, *, by: Agent | None = None, project: Project = "") -> None:

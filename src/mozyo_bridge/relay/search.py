@@ -58,7 +58,8 @@ def search(caller: Caller, query: str, limit: int = 20, offset: int = 0) -> str:
     hits, warnings = find(caller, query)
     counts = ", ".join(f"{kind} {count}" for kind, count in Counter(map(itemgetter(0), hits)).items())
     title = say("search_title", query=clip(query, 100), count=len(hits)) + f" ({counts})" * bool(hits)
-    lines = page(hits, lambda hit: _line(*hit, fold(query)), offset=offset, limit=limit)
+    needle = fold(query)
+    lines = page(hits, lambda hit: _line(*hit, needle), offset=offset, limit=limit)
     return "\n".join([*warnings, title, *lines])
 
 

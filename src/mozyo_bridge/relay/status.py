@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable
-from operator import itemgetter
+from operator import attrgetter, itemgetter
+
+from msgspec import Struct
 
 from mozyo_bridge.core.text import fold
 from mozyo_bridge.relay import git
@@ -30,8 +32,12 @@ _EVENTS = {
 }
 _DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 
-Event = tuple[str, str, str, Record]
-"""Its time, its kind, its actor and its record."""
+
+class Event(Struct, frozen=True):
+    at: str
+    kind: str
+    by: str
+    record: Record
 
 
 def status(caller: Caller, calling_ai: str = "", section: str = "", offset: int = 0) -> str:
@@ -83,8 +89,8 @@ def events(caller: Caller, since: str, actor: str, event_type: str) -> list[Even
             at = record[when] if record[when][:1].isdigit() else ""
             by = str(record.get(who) or record.get("started_by"))
             if at >= since and (not actor or actor == by.lower()):
-                found.append((at, kind, by, record))
-    return sorted(found, key=itemgetter(0))[::-1]
+                found.append(Event(at, kind, by, record))
+    return sorted(found, key=attrgetter("at"))[::-1]
 
 
 def _headline(state: State) -> str:
@@ -135,10 +141,10 @@ def _signed(record: Record) -> str:
 
 
 def _event_line(event: Event) -> str:
-    at, kind, by, record = event
+    record = event.record
     label = f"[{record['id']}] " if "id" in record else ""
     label += str(record.get("title") or record.get("text", ""))
-    return f"- {_minute(at)} {kind} [{by.upper()}] {clip(label, 100)}"
+    return f"- {_minute(event.at)} {event.kind} [{event.by.upper()}] {clip(label, 100)}"
 
 
 def _minute(timestamp: str) -> str:
